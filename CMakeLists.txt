@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KILN_BUILD_TESTS "Build the tests and samples" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+include(GNUInstallDirs)
+
+# Holds a target to the project's warnings. They are errors only in Kiln's own build, so that a newer
+# compiler does not break a project that embeds it.
+function(kiln_strict target)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra>)
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${Kiln_IS_TOP_LEVEL})
+endfunction()
+
+add_subdirectory(runtime)

@@ -1,0 +1,33 @@
+find_package(TBB REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+
+# Shared, so that a program and its libraries have one set of devices, threads and caches.
+add_library(kiln SHARED
+  buffer.cpp
+  call.cpp
+  device.cpp
+  environment.cpp
+  host_driver.cpp
+  outcome.cpp
+  pack_by_name.cpp
+  reduction.cpp
+  registry.cpp
+  cpu/cpu_driver.cpp
+  cpu/kernel_arguments.cpp
+  cpu/runner.cpp
+  cpu/settings.cpp
+  cpu/workers.cpp
+  reference/reference_driver.cpp)
+add_library(Kiln::kiln ALIAS kiln)
+set_target_properties(kiln PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  CXX_VISIBILITY_PRESET hidden)
+target_compile_features(kiln PUBLIC cxx_std_20)
+target_include_directories(kiln
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
+  PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+# Generated code calls SLEEF's vector math. Its threads must not outlive the library, hence nodelete.
+target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers INTERFACE sleef)
+target_link_options(kiln PRIVATE LINKER:-z,nodelete)
+kiln_strict(kiln)

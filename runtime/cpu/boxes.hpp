@@ -1,0 +1,73 @@
+// Ways of cutting a launch into boxes.
+#pragma once
+
+#include <kiln/detail/kernel_code.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace kiln::detail {
+
+using Size3 = std::array<std::int64_t, 3>;
+
+constexpr std::int64_t volume(const Size3& size) {
+  return size[0] == 0 || size[1] == 0 || size[2] == 0 ? 0 : size[0] * size[1] * size[2];
+}
+
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+/// Equal boxes of whole gangs that cover a launch, in memory order.
+class Tiling {
+ public:
+  /// Boxes hold about `wanted` items, and take whole rows before they take more rows.
+  Tiling(const Size3& size, std::int64_t wanted, const Size3& gang) : size_(size) {
+    std::int64_t gangs = divide_up(wanted, volume(gang));
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::int64_t available = divide_up(size[axis], gang[axis]);
+      // Spreads the gangs evenly, so that the last box is no sliver.
+      const std::int64_t taken = divide_up(available, divide_up(available, gangs));
+      tile_[axis] = taken * gang[axis];
+      counts_[axis] = divide_up(available, taken);
+      gangs = std::max<std::int64_t>(gangs / available, 1);
+    }
+  }
+
+  [[nodiscard]] std::int64_t count() const { return volume(counts_); }
+
+  [[nodiscard]] Box operator[](std::int64_t index) const {
+    Box box{};
+    for (int axis = 0; axis < 3; ++axis) {
+      box.begin[axis] = index % counts_[axis] * tile_[axis];
+      box.end[axis] = std::min(box.begin[axis] + tile_[axis], size_[axis]);
+      index /= counts_[axis];
+    }
+    return box;
+  }
+
+ private:
+  Size3 size_, tile_{}, counts_{};
+};
+
+/// Calls `visit` with the five or fewer boxes that make up a flat range, X fastest.
+template <class Visit>
+void for_each_box(const Size3& size, std::int64_t start, std::int64_t end, const Visit& visit) {
+  const Size3 strides = {1, size[0], size[0] * size[1]};
+  while (start < end) {
+    int axis = 2;
+    while (start % strides[axis] != 0 || end - start < strides[axis]) --axis;
+    Box box{};
+    for (int other = 0; other < 3; ++other) {
+      box.begin[other] = start / strides[other] % size[other];
+      box.end[other] = other < axis ? size[other] : box.begin[other] + 1;
+    }
+    const std::int64_t steps = std::min((end - start) / strides[axis], size[axis] - box.begin[axis]);
+    box.end[axis] = box.begin[axis] + steps;
+    visit(box);
+    start += steps * strides[axis];
+  }
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,45 @@
+#include "cpu/runner.hpp"
+
+#include "cpu/settings.hpp"
+#include "fail.hpp"
+
+#include <algorithm>
+#include <memory>
+
+namespace kiln::detail {
+namespace {
+
+struct alignas(block_alignment) Page {
+  std::array<std::byte, std::size_t{16} << 10> bytes;
+};
+
+const CpuVariant& choose_variant(const Call& call) {
+  const auto variants = call.code().cpu;
+  if (variants.empty())
+    fail("cannot launch '", call.info().full_name,
+         "' on the CPU: it was generated without that back end; add cpu to its BACKENDS or .backends");
+  return *std::prev(
+      std::ranges::upper_bound(variants, cpu_settings().instruction_set, {}, &CpuVariant::instruction_set));
+}
+
+}  // namespace
+
+Runner::Runner(const Call& call, Outcome& outcome)
+    : call_(&call), outcome_(&outcome), variant_(&choose_variant(call)) {}
+
+void Runner::run(std::int64_t order, const Box& box) const {
+  if (outcome_->has_failed()) return;
+  // Large private arrays go on the heap, since a worker's stack is small.
+  Page on_stack;
+  std::unique_ptr<Page[]> on_heap;
+  if (variant_->scratch_bytes > sizeof on_stack)
+    on_heap = std::make_unique_for_overwrite<Page[]>(variant_->scratch_bytes / sizeof(Page) + 1);
+  auto* scratch = reinterpret_cast<std::byte*>(on_heap ? on_heap.get() : &on_stack);
+
+  Partials partials = fresh_partials(call_->code());
+  Failure failure{};
+  variant_->entry(call_->block(), &call_->extent(), &box, scratch, partials.data(), &failure);
+  outcome_->record(order, partials, failure);
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "outcome.hpp"
+
+namespace kiln::detail {
+
+/// Runs boxes of one launch with the code for this processor.
+class Runner {
+ public:
+  /// Throws if the kernel was not generated for the CPU.
+  Runner(const Call& call, Outcome& outcome);
+
+  [[nodiscard]] const CpuVariant& variant() const { return *variant_; }
+  /// Does nothing once an item has failed. Any thread may call this.
+  void run(std::int64_t order, const Box& box) const;
+
+ private:
+  const Call* call_;
+  Outcome* outcome_;
+  const CpuVariant* variant_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <kiln/detail/call.hpp>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace kiln::detail {
+
+/// What a kind of device implements. Drivers are never destroyed, so static Buffers may outlive main.
+class DeviceDriver {
+ public:
+  DeviceDriver(std::string name, Backend backend) : name_(std::move(name)), backend_(backend) {}
+  DeviceDriver(const DeviceDriver&) = delete;
+  DeviceDriver& operator=(const DeviceDriver&) = delete;
+  virtual ~DeviceDriver() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Backend backend() const { return backend_; }
+
+  /// Returns when the results are there.
+  virtual void run(const Call& call) = 0;
+
+  /// Zeroed, and aligned to `block_alignment`. `bytes` is not zero.
+  virtual std::byte* allocate(std::size_t bytes) = 0;
+  virtual void release(std::span<std::byte> memory) noexcept = 0;
+  virtual void fill(std::span<std::byte> memory, std::span<const std::byte> element) = 0;
+
+ private:
+  std::string name_;
+  Backend backend_;
+};
+
+DeviceDriver& cpu_driver();
+DeviceDriver& reference_driver();
+
+}  // namespace kiln::detail

@@ -1,0 +1,21 @@
+#include "environment.hpp"
+
+#include <charconv>
+#include <cstdlib>
+
+namespace kiln::detail {
+
+std::optional<std::string_view> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::optional<int> parse_integer(std::string_view text) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,42 @@
+#include "host_driver.hpp"
+
+#include "fail.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace kiln::detail {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t cached_bytes = std::size_t{16} << 10;
+
+}  // namespace
+
+std::byte* HostDriver::allocate(std::size_t bytes) {
+  const bool is_large = bytes >= 2 * huge_page;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, is_large ? huge_page : block_alignment, bytes) != 0)
+    fail("out of memory: cannot allocate ", bytes, " bytes on ", name());
+  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(std::memset(memory, 0, bytes));
+}
+
+void HostDriver::release(std::span<std::byte> memory) noexcept { std::free(memory.data()); }
+
+void HostDriver::fill(std::span<std::byte> memory, std::span<const std::byte> element) {
+  // Doubles the filled prefix until it is long enough to copy fast, then repeats it.
+  std::memmove(memory.data(), element.data(), element.size());
+  std::size_t prefix = element.size();
+  for (std::size_t done = prefix; done < memory.size();) {
+    const std::size_t bytes = std::min(prefix, memory.size() - done);
+    std::memcpy(memory.data() + done, memory.data(), bytes);
+    done += bytes;
+    if (prefix < cached_bytes) prefix = done;
+  }
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,44 @@
+#include "outcome.hpp"
+
+#include "failure.hpp"
+#include "reduction.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace kiln::detail {
+
+Partials fresh_partials(const KernelCode& code) {
+  Partials partials;
+  for (const Slot& slot : code.slots)
+    if (is_reduction(slot.kind)) store_identity(slot, &partials.emplace_back());
+  return partials;
+}
+
+void Outcome::record(std::int64_t order, const Partials& partials, const Failure& failure) {
+  if (partials.empty() && failure.site == 0) return;
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t index = 0; index < partials.size(); ++index)
+    pieces_.push_back({index, order, partials[index]});
+  if (failure.site != 0 && !has_failed_.exchange(true)) failure_ = failure;
+}
+
+void Outcome::finish(const Call& call) {
+  if (has_failed()) {
+    has_failed_ = false;
+    pieces_.clear();
+    throw_if_failed(call, failure_);
+  }
+  std::ranges::sort(pieces_, {}, [](const Piece& piece) { return std::tuple(piece.reduction, piece.order); });
+  std::size_t reduction = 0;
+  for (const Slot& slot : call.code().slots) {
+    if (!is_reduction(slot.kind)) continue;
+    const auto own = std::ranges::equal_range(pieces_, reduction++, {}, &Piece::reduction);
+    fold_partials(slot, own.empty() ? nullptr : &own.front().partial, own.size(), sizeof(Piece),
+                  call.read<void*>(slot));
+  }
+  pieces_.clear();
+}
+
+}  // namespace kiln::detail

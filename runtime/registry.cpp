@@ -1,0 +1,131 @@
+// Each target leaves an ELF note that points to its table. Walking the notes of the loaded objects
+// needs no static initialiser, so the registry is whole before main and follows dlopen.
+#include <kiln/registry.hpp>
+
+#include "fail.hpp"
+
+#include <elf.h>
+#include <link.h>
+
+#include <cstring>
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+namespace kiln {
+namespace {
+
+using Entries = std::vector<const KernelRegistrationInfo*>;
+
+constexpr std::string_view note_name{"Kiln", sizeof "Kiln"};
+
+void read_notes(const char* note, const char* end, std::size_t alignment, Entries& entries) {
+  const auto padded = [&](std::size_t size) { return (size + alignment - 1) / alignment * alignment; };
+  while (note + sizeof(ElfW(Nhdr)) <= end) {
+    const auto& header = *reinterpret_cast<const ElfW(Nhdr)*>(note);
+    const char* description = note + padded(sizeof header + header.n_namesz);
+    if (std::string_view(note + sizeof header, header.n_namesz) == note_name) {
+      std::int32_t distance = 0;
+      std::memcpy(&distance, description, sizeof distance);
+      const auto& table = *reinterpret_cast<const detail::Table*>(description + distance);
+      for (const KernelRegistrationInfo& entry : std::span(table.entries, table.size))
+        entries.push_back(&entry);
+    }
+    note = description + padded(header.n_descsz);
+  }
+}
+
+Entries loaded_entries() {
+  Entries entries;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* found) {
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type != PT_NOTE) continue;
+          const auto* begin = reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
+          read_notes(begin, begin + segment.p_memsz, segment.p_align == 8 ? 8 : 4,
+                     *static_cast<Entries*>(found));
+        }
+        return 0;
+      },
+      &entries);
+  return entries;
+}
+
+/// Changes whenever a library is loaded or unloaded.
+unsigned long long loader_generation() {
+  unsigned long long generation = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* result) {
+        *static_cast<unsigned long long*>(result) = object->dlpi_adds + object->dlpi_subs;
+        return 1;
+      },
+      &generation);
+  return generation;
+}
+
+}  // namespace
+
+struct Registry::Index {
+  explicit Index(unsigned long long loader_generation) : generation(loader_generation) {
+    std::unordered_set<std::string_view> identities;
+    for (const KernelRegistrationInfo* entry : loaded_entries()) {
+      if (!identities.insert(entry->code->identity).second) continue;
+      entries.push_back(entry);
+      by_name[entry->name].push_back(entry);
+      if (entry->full_name != entry->name) by_name[entry->full_name].push_back(entry);
+    }
+    // The full name of a kernel in the global namespace is also its short one, and must still find it.
+    for (auto& [name, candidates] : by_name) {
+      Entries exact = candidates;
+      std::erase_if(exact, [&name = name](const auto* entry) { return entry->full_name != name; });
+      if (!exact.empty()) candidates = std::move(exact);
+    }
+  }
+
+  unsigned long long generation;
+  Entries entries;
+  std::unordered_map<std::string_view, Entries> by_name;
+};
+
+Registry registry() {
+  struct Latest {
+    std::mutex mutex;
+    std::shared_ptr<const Registry::Index> index;
+  };
+  static Latest& latest = *new Latest;  // Leaked, for the destructors of static objects.
+  const unsigned long long generation = loader_generation();
+  const std::scoped_lock lock(latest.mutex);
+  if (!latest.index || latest.index->generation != generation)
+    latest.index = std::make_shared<const Registry::Index>(generation);
+  return Registry(latest.index);
+}
+
+Registry::Iterator Registry::begin() const { return Iterator(index_->entries.data()); }
+
+Registry::Iterator Registry::end() const { return Iterator(index_->entries.data() + size()); }
+
+std::size_t Registry::size() const { return index_->entries.size(); }
+
+const KernelRegistrationInfo* Registry::find(std::string_view name) const {
+  const auto found = index_->by_name.find(name);
+  if (found == index_->by_name.end()) return nullptr;
+  const Entries& candidates = found->second;
+  if (candidates.size() == 1) return candidates.front();
+  std::string names;
+  for (const auto* entry : candidates) (names += names.empty() ? "" : ", ") += entry->full_name;
+  detail::fail("the kernel name '", name, "' is ambiguous between ", names,
+               "; use a full name that only one of them has, or launch by type");
+}
+
+const KernelRegistrationInfo& Registry::at(std::string_view name) const {
+  if (const auto* entry = find(name)) return *entry;
+  constexpr std::size_t most_listed = 12;
+  std::string names;
+  for (const auto* entry : std::span(index_->entries).first(std::min(size(), most_listed)))
+    (names += names.empty() ? "" : ", ") += entry->full_name;
+  detail::fail("there is no kernel named '", name, "'; the program has ", empty() ? "none" : names,
+               size() > most_listed ? ", and more" : "");
+}
+
+}  // namespace kiln
