@@ -19,3 +19,4 @@ function(kiln_strict target)
 endfunction()
 
 add_subdirectory(runtime)
+add_subdirectory(generator)

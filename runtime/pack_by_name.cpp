@@ -31,9 +31,17 @@ std::string spell(const TypeId& type) {
 }
 
 std::string spell(const Argument& argument) {
-  if (argument.kind != ParameterKind::buffer) return spell(argument.type);
-  return concatenate(argument.is_writable ? "a" : "a const or temporary", " buffer of ",
-                     spell(argument.element_type));
+  const std::string element = spell(argument.element_type);
+  switch (argument.kind) {
+    case ParameterKind::buffer:
+      return concatenate(argument.is_writable ? "a" : "a const or temporary", " buffer of ",
+                         argument.elements.size, " ", element);
+    case ParameterKind::view:
+      return concatenate("kiln::View<", argument.is_writable ? "" : "const ", element, ", ", argument.rank,
+                         ">");
+    case ParameterKind::shared: return concatenate("kiln::Shared<", element, ">");
+    default: return spell(argument.type);
+  }
 }
 
 /// False if a fraction or range would be lost.
@@ -56,17 +64,31 @@ bool store_number(long double value, const TypeId& type, std::byte* place) {
 /// False if the argument is of the wrong type.
 bool store(const Argument& argument, const ParameterInfo& parameter, const ParameterLayout& layout,
            std::byte* place) {
-  if (layout.kind == ParameterKind::buffer) {
-    if (argument.kind != layout.kind || !is_same(argument.element_type, layout.type)) return false;
-    std::memcpy(place, &argument.elements, sizeof argument.elements);
-    return argument.is_writable || parameter.is_read_only;
+  const bool has_elements =
+      is_same(argument.element_type, layout.type) && (argument.is_writable || parameter.is_read_only);
+  const auto put = [&](bool matches, const void* bytes) {
+    if (matches) std::memcpy(place, bytes, layout.size);
+    return matches;
+  };
+  switch (layout.kind) {
+    case ParameterKind::scalar:
+    case ParameterKind::aggregate: return put(is_same(argument.type, layout.type), argument.object);
+    case ParameterKind::buffer: return put(has_elements && argument.kind == layout.kind, &argument.elements);
+    case ParameterKind::view:
+    case ParameterKind::shared:
+      return put(has_elements && argument.kind == layout.kind && argument.rank == layout.rank,
+                 argument.object);
+    case ParameterKind::reduction: break;
   }
-  if (!is_same(argument.type, layout.type)) return false;
-  std::memcpy(place, argument.object, layout.size);
-  return true;
+  return put(has_elements && argument.elements.size == 1 && argument.kind != ParameterKind::view,
+             &argument.elements.data);
 }
 
 }  // namespace
+
+void refuse_reduction_buffer(std::size_t size) {
+  fail("the buffer for the result of a reduction must have one element, but has ", size);
+}
 
 void Call::pack(std::span<const Argument> arguments) {
   const auto parameters = info().parameters;

@@ -1,9 +1,13 @@
 // All that a kernel's own source needs.
 #pragma once
 
+#include <kiln/atomic.hpp>
 #include <kiln/error.hpp>
+#include <kiln/group.hpp>
 #include <kiln/options.hpp>
 #include <kiln/position.hpp>
+#include <kiln/reduction.hpp>
+#include <kiln/view.hpp>
 
 #include <iterator>
 #include <span>

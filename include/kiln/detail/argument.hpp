@@ -1,12 +1,14 @@
 // Describes what a caller passed to a launch by name, for the runtime to check and convert.
 #pragma once
 
+#include <kiln/detail/as_span.hpp>
 #include <kiln/detail/kernel_code.hpp>
+#include <kiln/group.hpp>
+#include <kiln/view.hpp>
 
 #include <concepts>
 #include <cstddef>
 #include <memory>
-#include <ranges>
 #include <type_traits>
 #include <typeinfo>
 
@@ -36,25 +38,6 @@ TypeId type_id() {
   }
 }
 
-/// A Buffer stands for its span.
-template <class T>
-concept DeviceBuffer = requires { typename std::remove_cvref_t<T>::is_kiln_buffer; };
-
-template <class T>
-concept BufferLike = DeviceBuffer<T> || (std::ranges::contiguous_range<T> && std::ranges::sized_range<T>);
-
-template <BufferLike T>
-auto as_span(T&& buffer) {
-  if constexpr (DeviceBuffer<T>) {
-    return buffer.span();
-  } else {
-    using Element = std::remove_reference_t<std::ranges::range_reference_t<T>>;
-    // What a kernel wrote to a temporary container would be lost.
-    using Visible = std::conditional_t<std::ranges::borrowed_range<T>, Element, const Element>;
-    return std::span<Visible>(std::ranges::data(buffer), std::ranges::size(buffer));
-  }
-}
-
 /// One argument, in each of the ways that it could be meant: a `std::array` is a value and a buffer.
 struct Argument {
   const void* object = nullptr;
@@ -68,6 +51,24 @@ struct Argument {
   int rank = 0;
 };
 
+template <class Element>
+void describe_elements(Argument& argument, ParameterKind kind, std::span<Element> elements) {
+  argument.kind = kind;
+  argument.elements = {const_cast<std::remove_cv_t<Element>*>(elements.data()), elements.size()};
+  argument.element_type = type_id<std::remove_cv_t<Element>>();
+  argument.is_writable = !std::is_const_v<Element>;
+}
+
+template <class T>
+constexpr int view_rank = 0;
+template <class T, int Rank>
+constexpr int view_rank<View<T, Rank>> = Rank;
+
+template <class T>
+constexpr bool is_shared = false;
+template <class T>
+constexpr bool is_shared<Shared<T>> = true;
+
 template <class T>
 Argument describe(T&& value) {
   using Bare = std::remove_cvref_t<T>;
@@ -76,13 +77,15 @@ Argument describe(T&& value) {
   argument.type = type_id<Bare>();
   if constexpr (number_kind<Bare>() != Number::none) {
     argument.number = static_cast<long double>(value);
+    if constexpr (std::is_lvalue_reference_v<T>)
+      describe_elements(argument, ParameterKind::scalar, std::span(std::addressof(value), 1));
+  } else if constexpr (view_rank<Bare> != 0) {
+    describe_elements(argument, ParameterKind::view, value.span());
+    argument.rank = view_rank<Bare>;
+  } else if constexpr (is_shared<Bare>) {
+    describe_elements(argument, ParameterKind::shared, std::span(value.data(), 0));
   } else if constexpr (BufferLike<T>) {
-    const auto span = as_span(std::forward<T>(value));
-    using Element = typename decltype(span)::element_type;
-    argument.kind = ParameterKind::buffer;
-    argument.elements = {const_cast<std::remove_cv_t<Element>*>(span.data()), span.size()};
-    argument.element_type = type_id<std::remove_cv_t<Element>>();
-    argument.is_writable = !std::is_const_v<Element>;
+    describe_elements(argument, ParameterKind::buffer, as_span(std::forward<T>(value)));
   }
   return argument;
 }

@@ -26,6 +26,11 @@ constexpr bool is_span = false;
 template <class T>
 constexpr bool is_span<std::span<T>> = true;
 
+template <class T>
+constexpr bool is_reduction_parameter = requires { typename T::is_kiln_reduction; };
+
+[[noreturn, gnu::visibility("default")]] void refuse_reduction_buffer(std::size_t size);
+
 /// Turns what the host passed into the object that the kernel declares.
 template <class Declared, class Given>
 Declared convert(Given&& given) {
@@ -34,6 +39,10 @@ Declared convert(Given&& given) {
                   "this buffer has another element type than the kernel's parameter, or the kernel writes "
                   "to it and it is const or a temporary");
     return as_span(std::forward<Given>(given));
+  } else if constexpr (is_reduction_parameter<Declared> && BufferLike<Given>) {
+    const std::span<typename Declared::value_type> result = as_span(std::forward<Given>(given));
+    if (result.size() != 1) refuse_reduction_buffer(result.size());
+    return Declared(*result.data());
   } else {
     static_assert(std::is_convertible_v<Given, Declared>,
                   "this argument does not convert to the kernel's parameter");

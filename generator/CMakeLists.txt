@@ -1,0 +1,31 @@
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/llvm)
+find_library(KILN_CLANG_LIBRARY clang-cpp HINTS "${LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH REQUIRED)
+find_program(KILN_CLANG clang++ HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
+
+add_library(kiln_llvm INTERFACE)
+target_include_directories(kiln_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_include_directories(kiln_llvm INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(kiln_llvm INTERFACE LLVM)
+
+# Parsing the headers of Clang and LLVM takes most of the time, so each folder compiles as one unit.
+option(KILN_UNITY_BUILD "Compile each folder of the generator as one translation unit" ON)
+add_library(kiln_generator STATIC)
+foreach(folder IN ITEMS scan lower analyse cpu gpu registry support)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  target_sources(kiln_generator PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+set_target_properties(kiln_generator PROPERTIES UNITY_BUILD ${KILN_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+target_compile_definitions(kiln_generator PRIVATE KILN_CLANG_PATH="${KILN_CLANG}")
+# The time goes into LLVM's libraries, so more optimisation would only slow Kiln's own build.
+target_compile_options(kiln_generator PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+# GCC sees a null `this` in the inlined lazy pointers of Clang's AST.
+target_compile_options(kiln_generator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+target_link_libraries(kiln_generator PUBLIC kiln_llvm PRIVATE "${KILN_CLANG_LIBRARY}")
+kiln_strict(kiln_generator)
+
+add_executable(kiln-gen main.cpp)
+add_executable(Kiln::kiln-gen ALIAS kiln-gen)
+target_link_libraries(kiln-gen PRIVATE kiln_generator)
+set_target_properties(kiln-gen PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+kiln_strict(kiln-gen)

@@ -1,0 +1,93 @@
+// What the scan learns about a kernel from its source, free of Clang's types.
+#pragma once
+
+#include <kiln/detail/kernel_code.hpp>
+#include <kiln/options.hpp>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace kiln::gen {
+
+using detail::Number;
+using detail::ParameterKind;
+using detail::SlotKind;
+
+struct Location {
+  std::string file;
+  unsigned line = 0, column = 0;
+};
+
+/// The layout of plain data: a number, an array, a class, or (with none of those) opaque bytes.
+struct DataType {
+  struct Field;
+
+  std::string name;
+  std::uint64_t size = 0, alignment = 1;
+  Number number = Number::none;  ///< An enumeration counts as its underlying type.
+  std::uint64_t array_length = 0;
+  /// An array's one element, or a class's members with its bases' included. No bit-fields or unions.
+  std::vector<Field> fields;
+};
+
+struct DataType::Field {
+  std::string name;
+  std::uint64_t offset = 0;
+  bool can_be_named = false;  ///< From outside the class.
+  DataType type;
+};
+
+struct Parameter {
+  std::string name;
+  std::string spelling;
+  ParameterKind kind = ParameterKind::scalar;
+  std::uint64_t offset = 0;  ///< In the argument block.
+  DataType object;           ///< Of the argument itself.
+  DataType element;          ///< Of what it holds; the same as `object` for a scalar or an aggregate.
+  std::string mangled_element;
+  bool is_enumeration = false;
+  bool is_read_only = true;
+  int rank = 0;
+};
+
+/// See detail::Slot. The sizes of a view follow its buffer as scalars, X last.
+struct Slot {
+  std::string name;
+  SlotKind kind = SlotKind::scalar;
+  int parameter = 0;
+  std::uint64_t offset = 0;
+  DataType element;
+  bool is_read_only = true;
+  int view_rank = 0;
+};
+
+struct Options {
+  Backend backends = Backend::none;
+  bool parallel = true;
+  int vector_size = 0;
+  std::optional<std::array<int, 3>> group;
+  bool fast_math = false;
+  std::vector<std::pair<std::string, std::string>> metadata;
+};
+
+struct Declaration {
+  std::string name, full_name, containing_type;
+  Location location;
+  std::string address;      ///< A C++ expression for the function, valid at the end of the scanned file.
+  std::string linker_name;  ///< Empty if the kernel has internal linkage.
+  std::string identity;     ///< Equal wherever this same kernel is met.
+  bool is_in_scanned_file = false;
+  bool is_specialisation = false;
+  std::string run_item_symbol;  ///< Of detail::run_item for this kernel, in the module from the scan.
+
+  Options options;
+  std::vector<Parameter> parameters;
+  std::vector<Slot> slots;
+  std::uint64_t block_size = 0;
+};
+
+}  // namespace kiln::gen

@@ -1,0 +1,71 @@
+#include "lower/legalise.hpp"
+
+#include "lower/math.hpp"
+#include "support/passes.hpp"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace kiln::gen {
+namespace {
+
+namespace intrinsic = llvm::Intrinsic;
+
+void drop_hints(llvm::Function& function) {
+  for (llvm::IntrinsicInst* call : instructions_of<llvm::IntrinsicInst>(function)) {
+    switch (call->getIntrinsicID()) {
+      case intrinsic::assume:
+      case intrinsic::experimental_noalias_scope_decl:
+      case intrinsic::invariant_end:
+      case intrinsic::invariant_start:
+      case intrinsic::lifetime_end:
+      case intrinsic::lifetime_start:
+      case intrinsic::prefetch:
+      case intrinsic::var_annotation:
+        if (!call->use_empty()) call->replaceAllUsesWith(llvm::PoisonValue::get(call->getType()));
+        call->eraseFromParent();
+        break;
+      case intrinsic::launder_invariant_group:
+      case intrinsic::ptr_annotation: replace_and_erase(*call, call->getArgOperand(0)); break;
+      default: break;
+    }
+  }
+}
+
+void expand_three_way_comparisons(llvm::Function& function) {
+  for (llvm::CmpIntrinsic* call : instructions_of<llvm::CmpIntrinsic>(function)) {
+    llvm::IRBuilder<> builder(call);
+    const auto holds = [&](llvm::CmpInst::Predicate predicate) {
+      return builder.CreateZExt(builder.CreateICmp(predicate, call->getLHS(), call->getRHS()),
+                                call->getType());
+    };
+    llvm::Value* greater = holds(call->getGTPredicate());
+    replace_and_erase(*call, builder.CreateSub(greater, holds(call->getLTPredicate())));
+  }
+}
+
+/// Everything but assuming away NaN and infinity, which would make a test for them undefined.
+void allow_fast_math(llvm::Function& function) {
+  llvm::FastMathFlags flags = llvm::FastMathFlags::getFast();
+  flags.setNoNaNs(false);
+  flags.setNoInfs(false);
+  for (llvm::Instruction& instruction : llvm::instructions(function))
+    if (llvm::isa<llvm::FPMathOperator>(instruction)) instruction.setFastMathFlags(flags);
+}
+
+}  // namespace
+
+void legalise(const Item& item) {
+  llvm::Function& function = *item.function;
+  llvm::removeUnreachableBlocks(function);
+  drop_hints(function);
+  legalise_types(function);
+  legalise_memory(item);
+  expand_three_way_comparisons(function);
+  canonicalise_math(function);
+  if (item.declaration->options.fast_math) allow_fast_math(function);
+  run_passes(function, "lower-switch,mergereturn,dce,fix-irreducible,loop-simplify,lcssa");
+}
+
+}  // namespace kiln::gen

@@ -1,0 +1,32 @@
+// The small steps of lowering, in the order in which lower.cpp runs them.
+#pragma once
+
+#include "item.hpp"
+
+namespace kiln::gen {
+
+/// Makes the item's function from the kernel's `run_item`, with an argument for each slot.
+void bind_slots(Item& item, llvm::Module& module);
+
+/// Evaluates the `long double` math that <random> applies to constants. True if it found any.
+bool fold_long_double(llvm::Function& function);
+
+/// Cuts a function off at each `assert` failure, `throw` and `abort`, before any of it is inlined.
+void mark_failures(llvm::Function& function);
+
+/// Turns those marks into `hook::fail` and a return, and lists their messages. Needs calls inlined.
+void number_failures(Item& item);
+
+/// Turns the ids that are still used into arguments, and so finds the dimensions and the group size.
+void bind_positions(Item& item);
+
+/// Turns each `shared<T>()` into an argument, and numbers the barriers.
+void bind_shared_variables(Item& item);
+
+/// Gives values the names of the user's variables, and drops the debug records that held them.
+void name_values(llvm::Function& function);
+
+/// Throws a UserError for the first thing left that no back end can run.
+void check_can_run(const Item& item);
+
+}  // namespace kiln::gen

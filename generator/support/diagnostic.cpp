@@ -1,0 +1,81 @@
+#include "support/diagnostic.hpp"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/raw_ostream.h>
+
+namespace kiln::gen {
+namespace {
+
+Location location_of(const llvm::DILocation& place) {
+  // Line 0 marks code that the optimiser merged from several lines.
+  const unsigned line = place.getLine() != 0 ? place.getLine() : place.getScope()->getSubprogram()->getLine();
+  return {place.getFilename().str(), line, std::max(place.getColumn(), 1U)};
+}
+
+llvm::StringRef function_name(const llvm::DILocation& place) {
+  return place.getScope()->getSubprogram()->getName();
+}
+
+}  // namespace
+
+UserError& UserError::note(Location location, const llvm::Twine& message) {
+  parts_.push_back({std::move(location), message.str()});
+  return *this;
+}
+
+void UserError::print() const {
+  for (const Part& part : parts_) {
+    const auto kind = &part == &parts_.front() ? llvm::SourceMgr::DK_Error : llvm::SourceMgr::DK_Note;
+    const auto& [file, line, column] = part.location;
+    llvm::SourceMgr sources;
+    std::string found;
+    const unsigned buffer = line == 0 ? 0 : sources.AddIncludeFile(file, {}, found);
+    const llvm::SMLoc place =
+        buffer == 0 ? llvm::SMLoc() : sources.FindLocForLineAndColumn(buffer, line, column);
+    if (place.isValid()) {
+      sources.PrintMessage(llvm::errs(), place, kind, part.message);
+    } else {
+      const std::string where = line == 0 ? file : file + ":" + std::to_string(line);
+      llvm::SMDiagnostic(where, kind, part.message).print(file.empty() ? "kiln-gen" : nullptr, llvm::errs());
+    }
+  }
+}
+
+bool is_library_file(llvm::StringRef path) {
+  llvm::SmallString<256> plain(path);
+  llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
+  const llvm::StringRef name = plain;
+  return name.empty() || name.starts_with("/usr/include/") || name.starts_with("/usr/lib/") ||
+         name.starts_with("/usr/local/include/") || name.contains("/include/c++/") ||
+         name.contains("/include/kiln/");
+}
+
+const llvm::DILocation* user_frame(const llvm::DILocation* location) {
+  while (location != nullptr && is_library_file(location->getFilename())) location = location->getInlinedAt();
+  return location;
+}
+
+void refuse(const Declaration& kernel, const llvm::Instruction& culprit, const llvm::Twine& problem,
+            const llvm::Twine& remedy) {
+  const llvm::DILocation* frame = user_frame(culprit.getDebugLoc().get());
+  if (frame == nullptr) refuse(kernel, problem, remedy);
+  const Location place = location_of(*frame);
+  UserError error(place, "kernel '" + kernel.full_name + "' " + problem);
+  constexpr int longest_chain = 12;
+  for (int shown = 0; shown < longest_chain; ++shown) {
+    const llvm::DILocation* caller = user_frame(frame->getInlinedAt());
+    if (caller == nullptr) break;
+    error.note(location_of(*caller), "reached through this call to '" + function_name(*frame) + "'");
+    frame = caller;
+  }
+  throw std::move(error.note(place, remedy));
+}
+
+void refuse(const Declaration& kernel, const llvm::Twine& problem, const llvm::Twine& remedy) {
+  throw std::move(UserError(kernel.location, "kernel '" + kernel.full_name + "' " + problem)
+                      .note(kernel.location, remedy));
+}
+
+}  // namespace kiln::gen

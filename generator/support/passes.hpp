@@ -1,0 +1,42 @@
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/IR/Function.h>
+#include <llvm/IR/InstIterator.h>
+
+#include <vector>
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace kiln::gen {
+
+/// Runs LLVM's function passes, named as for `opt -passes`. Without a machine they are target-neutral.
+void run_passes(llvm::Function& function, llvm::StringRef pipeline, llvm::TargetMachine* machine = nullptr);
+
+/// Makes `run_step` print the IR after each step, with the time that the step took.
+void enable_ir_dump();
+
+/// Runs one named step of the pipeline. `function` is read afterwards, so the step may replace it.
+void run_step(llvm::StringRef name, llvm::Function* const& function, llvm::function_ref<void()> step);
+
+/// A snapshot, so that the caller may add and erase instructions as it goes.
+template <class Kind = llvm::Instruction>
+std::vector<Kind*> instructions_of(llvm::Function& function) {
+  std::vector<Kind*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function))
+    if (auto* match = llvm::dyn_cast<Kind>(&instruction)) found.push_back(match);
+  return found;
+}
+
+inline void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
+  old.replaceAllUsesWith(replacement);
+  old.eraseFromParent();
+}
+
+/// Moves the body to a function with more arguments at the end, and erases the old one.
+llvm::Function* append_arguments(llvm::Function& function, llvm::ArrayRef<llvm::Type*> types);
+
+}  // namespace kiln::gen

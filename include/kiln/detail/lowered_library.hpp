@@ -1,0 +1,61 @@
+// Seen by the generator alone, ahead of every scanned file. Lowering sends a call of `f` to
+// `kiln_library_f`, so that these parts of the C library run on every back end as plain arithmetic.
+#pragma once
+
+#include <kiln/detail/lowered_math.hpp>
+
+#define KILN_LIBRARY extern "C" [[gnu::used]] inline
+
+KILN_LIBRARY int kiln_library_memcmp(const void* left, const void* right, __SIZE_TYPE__ size) {
+  const auto* a = static_cast<const unsigned char*>(left);
+  const auto* b = static_cast<const unsigned char*>(right);
+  for (__SIZE_TYPE__ at = 0; at < size; ++at)
+    if (a[at] != b[at]) return a[at] - b[at];
+  return 0;
+}
+
+KILN_LIBRARY const void* kiln_library_memchr(const void* memory, int wanted, __SIZE_TYPE__ size) {
+  const auto* bytes = static_cast<const unsigned char*>(memory);
+  for (__SIZE_TYPE__ at = 0; at < size; ++at)
+    if (bytes[at] == static_cast<unsigned char>(wanted)) return bytes + at;
+  return nullptr;
+}
+
+KILN_LIBRARY __SIZE_TYPE__ kiln_library_strlen(const char* text) {
+  __SIZE_TYPE__ size = 0;
+  while (text[size] != '\0') ++size;
+  return size;
+}
+
+#define KILN_REAL_FUNCTIONS(Real, suffix, mode)                                                          \
+  KILN_LIBRARY Real kiln_library_frexp##suffix(Real x, int* exponent) {                                  \
+    return kiln::detail::lowered::split_exponent(x, *exponent);                                          \
+  }                                                                                                      \
+  KILN_LIBRARY Real kiln_library_modf##suffix(Real x, Real* whole) {                                     \
+    return kiln::detail::lowered::split_fraction(x, *whole);                                             \
+  }                                                                                                      \
+  KILN_LIBRARY Real kiln_library_remquo##suffix(Real x, Real y, int* quotient) {                         \
+    return kiln::detail::lowered::remainder_and_quotient(x, y, *quotient);                               \
+  }                                                                                                      \
+  KILN_LIBRARY void kiln_library_sincos##suffix(Real x, Real* sine, Real* cosine) {                      \
+    *sine = __builtin_sin##suffix(x);                                                                    \
+    *cosine = __builtin_cos##suffix(x);                                                                  \
+  }                                                                                                      \
+  KILN_LIBRARY Real kiln_library_scalbn##suffix(Real x, int n) { return __builtin_ldexp##suffix(x, n); } \
+  KILN_LIBRARY Real kiln_library_scalbln##suffix(Real x, long n) {                                       \
+    return __builtin_ldexp##suffix(x, static_cast<int>(n < -99999 ? -99999 : n > 99999 ? 99999 : n));    \
+  }                                                                                                      \
+  KILN_LIBRARY Real kiln_library_fdim##suffix(Real x, Real y) { return x <= y ? 0 : x - y; }             \
+  KILN_LIBRARY Real kiln_library_nan##suffix(const char*) { return __builtin_nan##suffix(""); }          \
+  KILN_LIBRARY _Complex Real kiln_library___mul##mode##3(Real a, Real b, Real c, Real d) {               \
+    return kiln::detail::lowered::complex_product<_Complex Real>(a, b, c, d);                            \
+  }                                                                                                      \
+  KILN_LIBRARY _Complex Real kiln_library___div##mode##3(Real a, Real b, Real c, Real d) {               \
+    return kiln::detail::lowered::complex_quotient<_Complex Real>(a, b, c, d);                           \
+  }
+
+KILN_REAL_FUNCTIONS(float, f, sc)
+KILN_REAL_FUNCTIONS(double, , dc)
+
+#undef KILN_REAL_FUNCTIONS
+#undef KILN_LIBRARY
