@@ -7,11 +7,15 @@ add_library(kiln SHARED
   call.cpp
   device.cpp
   environment.cpp
+  fork.cpp
   host_driver.cpp
+  host_queue.cpp
+  managed_kernel.cpp
   outcome.cpp
   pack_by_name.cpp
   reduction.cpp
   registry.cpp
+  stream.cpp
   cpu/cpu_driver.cpp
   cpu/kernel_arguments.cpp
   cpu/runner.cpp
@@ -31,3 +35,5 @@ target_include_directories(kiln
 target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers INTERFACE sleef)
 target_link_options(kiln PRIVATE LINKER:-z,nodelete)
 kiln_strict(kiln)
+
+add_subdirectory(cuda)

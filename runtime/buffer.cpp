@@ -1,5 +1,6 @@
 #include <kiln/buffer.hpp>
 
+#include "cuda/gpus.hpp"
 #include "device_driver.hpp"
 #include "fail.hpp"
 
@@ -26,7 +27,8 @@ void copy_elements(const void* from, std::size_t from_count, void* to, std::size
                    std::size_t element_size) {
   if (from_count != to_count)
     fail("cannot copy ", from_count, " elements to a range of ", to_count, "; the sizes must be equal");
-  if (from_count != 0) std::memmove(to, from, from_count * element_size);
+  const std::size_t bytes = from_count * element_size;
+  if (bytes != 0 && !cuda::copy_if_on_gpu(from, to, bytes)) std::memmove(to, from, bytes);
 }
 
 }  // namespace kiln::detail

@@ -1,5 +1,7 @@
+#include <kiln/compiled_kernel.hpp>
 #include <kiln/device.hpp>
 
+#include "cuda/gpus.hpp"
 #include "device_driver.hpp"
 #include "environment.hpp"
 #include "fail.hpp"
@@ -9,7 +11,11 @@ namespace {
 
 Device choose_current() {
   const auto wanted = detail::environment("KILN_DEVICE");
-  if (!wanted || wanted == "cpu") return Device::cpu();
+  if (!wanted) {
+    const auto gpus = cuda::usable_gpus(1);
+    return gpus.empty() ? Device::cpu() : gpus.front();
+  }
+  if (wanted == "cpu") return Device::cpu();
   if (wanted == "reference") return Device::reference();
   if (wanted == "cuda") return Device::cuda(0);
   constexpr std::string_view prefix = "cuda:";
@@ -28,9 +34,7 @@ Device Device::current() {
 
 Device Device::cpu() { return Device(detail::cpu_driver()); }
 
-Device Device::cuda(int index) {
-  detail::fail("there is no device cuda:", index, ": Kiln has no CUDA runtime");
-}
+Device Device::cuda(int index) { return cuda::gpu(index); }
 
 Device Device::reference() { return Device(detail::reference_driver()); }
 
@@ -38,8 +42,32 @@ const std::string& Device::name() const { return driver_->name(); }
 
 Backend Device::backend() const { return driver_->backend(); }
 
-void Device::run(const detail::Call& call) const { driver_->run(call); }
+void Device::run(const detail::Call& call) const { detail::driver_for(call, *driver_).run(call); }
 
-std::vector<Device> devices() { return {Device::cpu(), Device::reference()}; }
+ManagedCompiledKernel Device::prepare(std::string_view name, const CompilationOptions& options) const {
+  return {*this, registry().at(name), options};
+}
+
+std::vector<Device> devices() {
+  std::vector<Device> all = cuda::usable_gpus(SIZE_MAX);
+  all.insert(all.end(), {Device::cpu(), Device::reference()});
+  return all;
+}
+
+namespace detail {
+
+DeviceDriver& driver_for(const KernelRegistrationInfo& info, DeviceDriver& wanted) {
+  const bool falls_back =
+      wanted.backend() != Backend::cpu && !includes(info.supported_backends, wanted.backend());
+  return falls_back ? cpu_driver() : wanted;
+}
+
+DeviceDriver& driver_for(const Call& call, DeviceDriver& wanted) {
+  DeviceDriver& driver = driver_for(call.info(), wanted);
+  if (driver.backend() == Backend::cpu) cuda::refuse_gpu_memory(call, driver);
+  return driver;
+}
+
+}  // namespace detail
 
 }  // namespace kiln

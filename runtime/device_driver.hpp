@@ -1,11 +1,19 @@
 #pragma once
 
+#include <kiln/compilation_options.hpp>
 #include <kiln/detail/call.hpp>
 
+#include "queue.hpp"
+
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
+
+namespace kiln {
+struct CompiledKernel;
+}
 
 namespace kiln::detail {
 
@@ -23,6 +31,14 @@ class DeviceDriver {
   /// Returns when the results are there.
   virtual void run(const Call& call) = 0;
 
+  virtual std::shared_ptr<const CompiledKernel> prepare(const KernelRegistrationInfo& info,
+                                                        const CompilationOptions& options) = 0;
+  /// As `run`, with what `prepare` gave.
+  virtual void run_prepared(const Call& call, const CompiledKernel& kernel) = 0;
+
+  virtual std::unique_ptr<Queue> open_queue() = 0;
+  virtual std::unique_ptr<Queue> wrap_queue(CUstream_st* native) = 0;
+
   /// Zeroed, and aligned to `block_alignment`. `bytes` is not zero.
   virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void release(std::span<std::byte> memory) noexcept = 0;
@@ -35,5 +51,10 @@ class DeviceDriver {
 
 DeviceDriver& cpu_driver();
 DeviceDriver& reference_driver();
+
+/// `wanted`, or the CPU for a kernel that lacks the back end of `wanted`.
+DeviceDriver& driver_for(const KernelRegistrationInfo& info, DeviceDriver& wanted);
+/// The same, but refuses a launch that would hand GPU memory to the host.
+DeviceDriver& driver_for(const Call& call, DeviceDriver& wanted);
 
 }  // namespace kiln::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/compilation_options.hpp>
 #include <kiln/detail/call.hpp>
 #include <kiln/registry.hpp>
 
@@ -11,6 +12,8 @@
 #pragma GCC visibility push(default)
 namespace kiln {
 
+class ManagedCompiledKernel;
+
 namespace detail {
 class DeviceDriver;
 }
@@ -21,6 +24,7 @@ class Device {
   /// The one that KILN_DEVICE names; without it, the first usable GPU, else the CPU.
   static Device current();
   static Device cpu();
+  /// Throws, saying why, if that GPU is absent or unusable.
   static Device cuda(int index = 0);
   /// Runs the plain function as your own compiler built it, so debuggers and sanitizers work on it.
   static Device reference();
@@ -39,6 +43,13 @@ class Device {
   void launch(std::string_view name, Arguments&&... arguments) const {
     run(detail::Call::checked(registry().at(name), std::forward<Arguments>(arguments)...));
   }
+
+  /// Compiles and loads a kernel now, so that no launch has to. Needs <kiln/compiled_kernel.hpp>.
+  template <auto Kernel>
+  [[nodiscard, gnu::visibility("hidden")]] ManagedCompiledKernel prepare(
+      const CompilationOptions& options = {}) const;
+  [[nodiscard]] ManagedCompiledKernel prepare(std::string_view name,
+                                              const CompilationOptions& options = {}) const;
 
   friend bool operator==(const Device&, const Device&) = default;
 

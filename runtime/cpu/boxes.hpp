@@ -3,6 +3,8 @@
 
 #include <kiln/detail/kernel_code.hpp>
 
+#include "rounding.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -13,10 +15,6 @@ using Size3 = std::array<std::int64_t, 3>;
 
 constexpr std::int64_t volume(const Size3& size) {
   return size[0] == 0 || size[1] == 0 || size[2] == 0 ? 0 : size[0] * size[1] * size[2];
-}
-
-constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
-  return (value + divisor - 1) / divisor;
 }
 
 /// Equal boxes of whole gangs that cover a launch, in memory order.

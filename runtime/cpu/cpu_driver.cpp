@@ -93,6 +93,11 @@ class CpuDriver final : public HostDriver {
   CpuDriver() : HostDriver(concatenate("cpu (", name_of(cpu_settings().instruction_set), ")")) {}
 
   void run(const Call& call) override { Launch(call).run(); }
+
+ private:
+  [[nodiscard]] std::string_view architecture_of(const KernelRegistrationInfo& info) const override {
+    return name_of(choose_variant(info).instruction_set);
+  }
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include "cpu/boxes.hpp"
 #include "cpu/runner.hpp"
+#include "cuda/gpus.hpp"
+#include "device_driver.hpp"
 #include "fail.hpp"
 
 namespace kiln {
@@ -10,6 +12,7 @@ KernelArguments::KernelArguments(detail::Call call)
     : call_(std::move(call)), outcome_(std::make_unique<detail::Outcome>()) {
   // Throws here, and not on the threads of the user's scheduler, if the kernel cannot run on the CPU.
   [[maybe_unused]] const detail::Runner usable(call_, *outcome_);
+  cuda::refuse_gpu_memory(call_, detail::cpu_driver());
 }
 
 KernelArguments::KernelArguments(KernelArguments&& other) noexcept = default;

@@ -13,19 +13,19 @@ struct alignas(block_alignment) Page {
   std::array<std::byte, std::size_t{16} << 10> bytes;
 };
 
-const CpuVariant& choose_variant(const Call& call) {
-  const auto variants = call.code().cpu;
+}  // namespace
+
+const CpuVariant& choose_variant(const KernelRegistrationInfo& info) {
+  const auto variants = info.code->cpu;
   if (variants.empty())
-    fail("cannot launch '", call.info().full_name,
+    fail("cannot launch '", info.full_name,
          "' on the CPU: it was generated without that back end; add cpu to its BACKENDS or .backends");
   return *std::prev(
       std::ranges::upper_bound(variants, cpu_settings().instruction_set, {}, &CpuVariant::instruction_set));
 }
 
-}  // namespace
-
 Runner::Runner(const Call& call, Outcome& outcome)
-    : call_(&call), outcome_(&outcome), variant_(&choose_variant(call)) {}
+    : call_(&call), outcome_(&outcome), variant_(&choose_variant(call.info())) {}
 
 void Runner::run(std::int64_t order, const Box& box) const {
   if (outcome_->has_failed()) return;

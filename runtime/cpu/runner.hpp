@@ -4,6 +4,9 @@
 
 namespace kiln::detail {
 
+/// The code for this processor. Throws if the kernel was not generated for the CPU.
+const CpuVariant& choose_variant(const KernelRegistrationInfo& info);
+
 /// Runs boxes of one launch with the code for this processor.
 class Runner {
  public:

@@ -1,12 +1,12 @@
 #include "cpu/workers.hpp"
 
 #include "cpu/settings.hpp"
+#include "fork.hpp"
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <pthread.h>
 
 #include <boost/container/small_vector.hpp>
 
@@ -15,13 +15,6 @@
 
 namespace kiln::detail {
 namespace {
-
-/// oneTBB's threads do not survive a fork, so a child runs everything on the caller.
-std::atomic<bool> is_forked_child = false;
-
-[[gnu::constructor]] void watch_for_fork() {
-  pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
-}
 
 /// Without KILN_THREADS, launches share the caller's arena, and so compose with its own parallelism.
 tbb::task_arena* own_arena() {
@@ -44,7 +37,8 @@ struct alignas(64) Share {
 }  // namespace
 
 int worker_count() {
-  if (is_forked_child) return 1;
+  // oneTBB's threads do not survive a fork, so a child runs everything on the caller.
+  if (fork_depth() != 0) return 1;
   const auto threads = cpu_settings().threads;
   return threads ? *threads : tbb::this_task_arena::max_concurrency();
 }

@@ -1,0 +1,30 @@
+// What the cache keeps of a compilation, and under which key.
+#pragma once
+
+#include "cuda/compile.hpp"
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kiln::cuda {
+
+struct CacheEntry {
+  std::string key;
+  std::uint64_t options_hash = 0;
+  std::chrono::system_clock::time_point created_at;
+  CompiledKernel kernel;
+};
+
+/// A 128-bit hash, in hexadecimal, of all that the request holds.
+std::string cache_key(const CompileRequest& request);
+
+CacheEntry make_entry(const CompileRequest& request, const CompiledKernel& kernel);
+
+std::string to_bytes(const CacheEntry& entry);
+/// Nothing unless `bytes` are whole, undamaged, in this version's format, and the entry for `key`.
+std::optional<CacheEntry> from_bytes(std::string_view bytes, std::string_view key);
+
+}  // namespace kiln::cuda

@@ -1,0 +1,53 @@
+// kiln::copy, where either side is a GPU's.
+#include "cuda/gpu.hpp"
+#include "cuda/gpus.hpp"
+#include "cuda/residence.hpp"
+
+#include <algorithm>
+
+namespace kiln::cuda {
+namespace {
+
+/// Null for host memory.
+const Context* context_holding(const void* address) {
+  const auto residence = residence_of(address);
+  return residence ? &Gpu::of(gpu(residence->ordinal)).context() : nullptr;
+}
+
+void move_within(const Lane& lane, CUdeviceptr from, CUdeviceptr to, std::size_t bytes) {
+  if (std::max(from, to) - std::min(from, to) >= bytes) return lane.copy(from, to, bytes);
+  const Scratch between(lane, bytes);
+  lane.copy(from, between.address(), bytes);
+  lane.copy(between.address(), to, bytes);
+}
+
+/// Orders the copy after the program's own default-stream work on the GPU that is not copying.
+void wait_for_default_stream(const Context& context) {
+  const Context::Scope scope(context);
+  Lane{context, CU_STREAM_LEGACY}.synchronize();
+}
+
+}  // namespace
+
+bool copy_if_on_gpu(const void* from, void* to, std::size_t bytes) {
+  const Context* source = context_holding(from);
+  const Context* target = context_holding(to);
+  if (source == nullptr && target == nullptr) return false;
+  const Lane lane{target != nullptr ? *target : *source};
+  const Context::Scope scope(lane.context);
+  if (source == nullptr) {
+    lane.upload(from, device_address(to), bytes);
+  } else if (target == nullptr) {
+    lane.download(device_address(from), to, bytes);
+  } else if (source == target) {
+    move_within(lane, device_address(from), device_address(to), bytes);
+  } else {
+    wait_for_default_stream(*source);
+    api().copy_between(device_address(to), target->handle(), device_address(from), source->handle(), bytes,
+                       lane.stream);
+  }
+  lane.synchronize();
+  return true;
+}
+
+}  // namespace kiln::cuda

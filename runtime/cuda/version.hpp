@@ -1,0 +1,19 @@
+#pragma once
+
+#include <compare>
+#include <ostream>
+
+namespace kiln::cuda {
+
+/// As the driver and NVRTC number their releases.
+struct CudaVersion {
+  int major = 0;
+  int minor = 0;
+
+  friend auto operator<=>(const CudaVersion&, const CudaVersion&) = default;
+  friend std::ostream& operator<<(std::ostream& out, CudaVersion version) {
+    return out << version.major << '.' << version.minor;
+  }
+};
+
+}  // namespace kiln::cuda

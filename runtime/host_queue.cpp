@@ -1,0 +1,100 @@
+#include "host_queue.hpp"
+
+#include "cuda/gpus.hpp"
+#include "fail.hpp"
+#include "fork.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <tuple>
+#include <utility>
+
+namespace kiln::detail {
+namespace {
+
+class Worker {
+ public:
+  explicit Worker(DeviceDriver& driver) : driver_(driver) {}
+
+  void submit(const Call& call) {
+    const std::scoped_lock lock(mutex_);
+    calls_.push_back(call);
+    submitted_.notify_one();
+  }
+
+  void wait() {
+    std::unique_lock lock(mutex_);
+    emptied_.wait(lock, [&] { return calls_.empty(); });
+    if (first_failure_) std::rethrow_exception(std::exchange(first_failure_, nullptr));
+  }
+
+ private:
+  /// Once asked to stop, still finishes what was submitted.
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (submitted_.wait(lock, stop, [&] { return !calls_.empty(); })) {
+      const Call& call = calls_.front();
+      lock.unlock();
+      const std::exception_ptr failure = attempt(call);
+      lock.lock();
+      if (!first_failure_) first_failure_ = failure;
+      calls_.pop_front();
+      if (calls_.empty()) emptied_.notify_all();
+    }
+  }
+
+  std::exception_ptr attempt(const Call& call) noexcept try {
+    driver_.run(call);
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+
+  DeviceDriver& driver_;
+  std::mutex mutex_;
+  std::condition_variable_any submitted_;
+  std::condition_variable emptied_;
+  std::deque<Call> calls_;  ///< The first stays here while it runs.
+  std::exception_ptr first_failure_;
+  std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
+};
+
+/// Keeps a forked child away from the worker, whose thread stayed with the parent.
+class HostQueue final : public Queue {
+ public:
+  explicit HostQueue(DeviceDriver& driver) : driver_(driver), worker_(std::make_unique<Worker>(driver)) {}
+  ~HostQueue() override {
+    if (is_inherited()) std::ignore = worker_.release();
+  }
+
+  void submit(const Call& call) override {
+    cuda::refuse_gpu_memory(call, driver_);
+    worker().submit(call);
+  }
+  void wait() override { worker().wait(); }
+
+ private:
+  [[nodiscard]] bool is_inherited() const { return fork_depth() != made_at_depth_; }
+
+  Worker& worker() {
+    if (is_inherited()) fail("a Stream does not survive fork; make a new one in the child");
+    return *worker_;
+  }
+
+  DeviceDriver& driver_;
+  std::unique_ptr<Worker> worker_;
+  int made_at_depth_ = fork_depth();
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> open_host_queue(DeviceDriver& driver) try {
+  return std::make_unique<HostQueue>(driver);
+} catch (const std::system_error& error) {
+  fail("cannot start the thread of a Stream: ", error.what());
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,32 @@
+#include <kiln/stream.hpp>
+
+#include "device_driver.hpp"
+#include "fail.hpp"
+
+namespace kiln {
+
+Stream::Stream(Device device, std::unique_ptr<detail::Queue> queue)
+    : device_(device), queue_(std::move(queue)) {}
+
+Stream::Stream(Device device) : Stream(device, device.driver().open_queue()) {}
+
+Stream Stream::wrap(Device device, void* native) {
+  return {device, device.driver().wrap_queue(static_cast<CUstream_st*>(native))};
+}
+
+Stream::Stream(Stream&& other) noexcept = default;
+Stream& Stream::operator=(Stream&& other) noexcept = default;
+Stream::~Stream() = default;
+
+void Stream::submit(const detail::Call& call) { queue().submit(call); }
+
+void Stream::wait() { queue().wait(); }
+
+CUstream_st* Stream::native_handle() const { return queue().native_handle(); }
+
+detail::Queue& Stream::queue() const {
+  if (!queue_) detail::fail("this Stream was moved from");
+  return *queue_;
+}
+
+}  // namespace kiln
