@@ -46,6 +46,12 @@ inline bool is_barrier(const llvm::Value& value) {
   return call != nullptr && call->getCalledOperand()->getName().starts_with(hook::barrier);
 }
 
+inline llvm::Type* type_of(const DataType& number, llvm::LLVMContext& context) {
+  if (number.number != Number::floating) return llvm::Type::getIntNTy(context, number.size * 8);
+  if (number.size == 2) return llvm::Type::getHalfTy(context);
+  return number.size == 4 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
+}
+
 /// What one argument of the item's function is.
 struct Input {
   enum class Kind {

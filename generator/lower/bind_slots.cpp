@@ -9,12 +9,6 @@
 namespace kiln::gen {
 namespace {
 
-llvm::Type* type_of(const DataType& number, llvm::LLVMContext& context) {
-  if (number.number != Number::floating) return llvm::Type::getIntNTy(context, number.size * 8);
-  if (number.size == 2) return llvm::Type::getHalfTy(context);
-  return number.size == 4 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
-}
-
 std::vector<llvm::Type*> list_inputs(Item& item, llvm::LLVMContext& context) {
   std::vector<llvm::Type*> types;
   for (const auto [place, slot] : llvm::enumerate(item.declaration->slots)) {
