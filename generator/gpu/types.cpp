@@ -1,0 +1,229 @@
+#include "gpu/types.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/DerivedTypes.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include <charconv>
+
+namespace kiln::gen::gpu {
+namespace {
+
+/// The typedef that a table's pointers have, since an address cannot initialise an integer.
+constexpr llvm::StringLiteral address_type = "kiln::Address";
+
+/// `Particle` for `sim::Particle<float>`.
+llvm::StringRef short_name(llvm::StringRef name) {
+  name = name.take_until([](char c) { return c == '<' || c == '['; });
+  return name.substr(name.find_last_of(':') + 1);
+}
+
+template <class Real>
+Expression shortest_decimal(Real value, llvm::StringRef suffix) {
+  std::array<char, 32> buffer{};
+  std::string text(buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr);
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  return {text + suffix.str(), text.front() == '-' ? Precedence::unary : Precedence::primary};
+}
+
+}  // namespace
+
+DataType Types::number(Number kind, std::uint64_t size) const {
+  // A bool is a byte, since copying one that is uninitialised must not be undefined.
+  if (kind == Number::boolean) kind = Number::unsigned_integer;
+  DataType type{.name = {}, .size = size, .alignment = size, .number = kind, .fields = {}};
+  type.name = kind != Number::floating ? integer(size * 8, sign_of(type))
+              : size == 2              ? dialect_.half.str()
+              : size == 4              ? "float"
+                                       : "double";
+  return type;
+}
+
+DataType Types::number_for(const llvm::Type& type, Sign sign) const {
+  const Number integer_kind = sign == Sign::with ? Number::signed_integer : Number::unsigned_integer;
+  return number(type.isFloatingPointTy() ? Number::floating : integer_kind,
+                type.getPrimitiveSizeInBits() / 8);
+}
+
+DataType Types::array(DataType element, std::uint64_t length) {
+  DataType type{.name = element.name + "[" + std::to_string(length) + "]",
+                .size = element.size * length,
+                .alignment = element.alignment,
+                .array_length = length,
+                .fields = {}};
+  type.fields.push_back({"", 0, true, std::move(element)});
+  return type;
+}
+
+DataType Types::adopt(const DataType& type) {
+  if (type.name == address_type) return type;
+  if (type.size == 0) return byte();
+  const bool is_missing = dialect_.is_metal && type.number == Number::floating && type.size == sizeof(double);
+  if (type.number != Number::none && type.alignment == type.size)
+    return number(is_missing ? Number::unsigned_integer : type.number, type.size);
+  if (type.array_length != 0) return array(adopt(type.fields.front().type), type.array_length);
+  // Such as std::array, whose member would only add noise.
+  if (type.fields.size() == 1 && !type.fields.front().name.empty() &&
+      type.fields.front().name.front() == '_' && type.fields.front().type.size == type.size &&
+      type.fields.front().type.alignment <= type.alignment)
+    return adopt(type.fields.front().type);
+  return define_struct(type, type.fields);
+}
+
+DataType Types::adopt(llvm::Type* type) { return adopt(describe(type)); }
+
+DataType Types::adopt_as_value(const DataType& type) {
+  DataType adopted = adopt(type);
+  if (adopted.array_length == 0 && adopted.alignment == type.alignment) return adopted;
+  return define_struct(type, {{"values", 0, true, type}});
+}
+
+DataType Types::describe(llvm::Type* type) const {
+  const std::uint64_t size = layout_.getTypeAllocSize(type);
+  if (type->isArrayTy()) return array(describe(type->getArrayElementType()), type->getArrayNumElements());
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) {
+    const DataType element = describe(vector->getElementType());
+    return array(element, size / element.size);
+  }
+  if (type->isPointerTy() && !dialect_.is_metal)
+    return {.name = address_type.str(), .size = size, .alignment = size, .fields = {}};
+  auto* record = llvm::dyn_cast<llvm::StructType>(type);
+  if (record == nullptr) {
+    if (size > sizeof(double))
+      return array(number(Number::unsigned_integer, sizeof(double)), size / sizeof(double));
+    return number(type->isFloatingPointTy() ? Number::floating
+                  : size == 1               ? Number::unsigned_integer
+                                            : Number::signed_integer,
+                  size);
+  }
+  if (record->getNumElements() == 1) return describe(record->getElementType(0));
+  const llvm::StructLayout& places = *layout_.getStructLayout(record);
+  DataType described{
+      .name = record->hasName() ? record->getName().split('.').second.split('.').first.str() : "",
+      .size = size,
+      .alignment = places.getAlignment().value(),
+      .fields = {}};
+  for (const auto [index, member] : llvm::enumerate(record->elements()))
+    described.fields.push_back(
+        {"m" + std::to_string(index), places.getElementOffset(index), true, describe(member)});
+  return described;
+}
+
+DataType Types::define_struct(const DataType& original, std::vector<DataType::Field> members) {
+  DataType type{.name = {}, .size = original.size, .alignment = original.alignment, .fields = {}};
+  Names member_names;
+  std::uint64_t end = 0;
+  std::string body;
+  const auto append = [&](llvm::StringRef name, DataType member) {
+    const DataType::Field& field =
+        type.fields.emplace_back(member_names.local(name, "m"), end, true, std::move(member));
+    body += "  " + declare(field.type, field.name) + ";\n";
+    end += field.type.size;
+  };
+  const auto pad_to = [&](std::uint64_t offset) {
+    if (offset > end) append("bytes", array(byte(), offset - end));
+  };
+  llvm::sort(members, [](const auto& a, const auto& b) {
+    return std::tie(a.offset, b.type.size, a.name) < std::tie(b.offset, a.type.size, b.name);
+  });
+  for (const DataType::Field& member : members) {
+    // What is packed, empty or overlapping is left to the padding.
+    const std::uint64_t alignment = member.type.alignment;
+    if (member.offset < end || member.offset % alignment != 0 || alignment > type.alignment ||
+        member.type.size == 0 || member.offset + member.type.size > type.size)
+      continue;
+    pad_to(member.offset);
+    append(member.name, adopt(member.type));
+  }
+  pad_to(type.size);
+
+  const bool is_over_aligned =
+      llvm::all_of(type.fields, [&](const auto& field) { return field.type.alignment < type.alignment; });
+  const std::string head =
+      is_over_aligned ? llvm::formatv("struct alignas({0}) ", type.alignment).str() : "struct ";
+  std::string& name = struct_names_[head + original.name + body];
+  if (name.empty()) {
+    name = names_.global(short_name(original.name), "Record");
+    definitions_ += head + name + " {\n" + body + "};\n\n";
+  }
+  type.name = name;
+  return type;
+}
+
+std::string Types::integer(unsigned bits, Sign sign) const {
+  if (bits == 1) return "bool";
+  if (!is_c_width(bits)) return integer(container_bits(bits), Sign::without);
+  if (bits == 8 && sign == Sign::with) return "signed char";
+  if (bits == 32) return sign == Sign::with ? "int" : "unsigned";
+  const llvm::StringRef name = bits == 8    ? "char"
+                               : bits == 16 ? "short"
+                               : bits == 64 ? dialect_.int64
+                                            : "__int128";
+  return (sign == Sign::with ? "" : "unsigned ") + name.str();
+}
+
+std::string Types::scalar(const llvm::Type* type, Sign sign) const {
+  const unsigned bits = type->getPrimitiveSizeInBits();
+  return type->isIntegerTy() ? integer(bits, sign) : number(Number::floating, bits / 8).name;
+}
+
+std::string Types::declare(const DataType& type, const std::string& declarator) {
+  const bool is_indirect = declarator.starts_with('*') || declarator.starts_with('&');
+  if (type.array_length != 0) {
+    const std::string bound = "[" + std::to_string(type.array_length) + "]";
+    return declare(type.fields.front().type, (is_indirect ? "(" + declarator + ")" : declarator) + bound);
+  }
+  if (!is_indirect) return type.name + " " + declarator;
+  return type.name + declarator.front() + (declarator.size() > 1 ? " " : "") + declarator.substr(1);
+}
+
+Expression Types::literal(const llvm::APInt& value, Sign sign) const {
+  const unsigned bits = value.getBitWidth();
+  if (bits == 1 && sign == Sign::without)
+    return {value.isOne() ? "true" : "false", Precedence::primary, sign};
+  const unsigned container = container_bits(bits);
+  const llvm::APInt wide = sign == Sign::with ? value.sext(container) : value.zext(container);
+  if (container == 128) {
+    const std::string type = integer(container, sign);
+    if (wide.isSignedIntN(64)) return cast(type, literal(wide.trunc(64), Sign::with)).having(sign);
+    const Expression high =
+        cast(integer(container, Sign::without), literal(wide.extractBits(64, 64), Sign::without));
+    return cast(type, binary(binary(high, "<<", {"64"}), "|", literal(wide.trunc(64), Sign::without)))
+        .having(sign);
+  }
+  if (sign == Sign::with && wide.isMinSignedValue()) return binary(literal(wide + 1, sign), "-", {"1"});
+  if (sign == Sign::with && wide.isNegative()) return unary("-", literal(-wide, sign));
+  const bool is_pattern = sign == Sign::without && wide.getActiveBits() > 20;
+  // What is narrower than an int is promoted to one, whatever its sign.
+  const bool has_unsigned_type = sign == Sign::without && (bits >= 32 || !is_c_width(bits));
+  return {
+      (is_pattern ? "0x" + llvm::utohexstr(wide.getZExtValue(), true) : std::to_string(wide.getZExtValue())) +
+          (has_unsigned_type ? "u" : "") + (container == 64 ? dialect_.int64_suffix.str() : ""),
+      Precedence::primary, sign};
+}
+
+Expression Types::literal(const llvm::APFloat& value) const {
+  const llvm::APInt pattern = value.bitcastToAPInt();
+  const unsigned bits = pattern.getBitWidth();
+  if (value.isFinite() && bits == 32) return shortest_decimal(value.convertToFloat(), "f");
+  if (value.isFinite() && bits == 64) return shortest_decimal(value.convertToDouble(), "");
+  llvm::SmallString<16> meaning;
+  value.toString(meaning);
+  Expression word = literal(pattern, Sign::without);
+  if (bits == 16) word = cast(integer(bits, Sign::without), word);
+  word.text += (" /* " + meaning + " */").str();
+  return bit_cast(number(Number::floating, bits / 8).name, word);
+}
+
+Expression Types::literal(const llvm::Constant& value, Sign sign) const {
+  if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&value)) return literal(real->getValue());
+  if (const auto* whole = llvm::dyn_cast<llvm::ConstantInt>(&value)) return literal(whole->getValue(), sign);
+  assert(llvm::isa<llvm::UndefValue>(value));
+  return literal(*llvm::Constant::getNullValue(value.getType()), sign);
+}
+
+Expression Types::bit_cast(const std::string& type, const Expression& value) const {
+  return call(dialect_.bit_cast.str() + "<" + type + ">", value);
+}
+
+}  // namespace kiln::gen::gpu
