@@ -29,7 +29,7 @@ std::vector<std::string> flags_for(const CompileRequest& request, ComputeCapabil
                                         : concatenate("--gpu-architecture=compute_", as_number(target)),
                                     "--std=c++17",
                                     "--fmad=false",  // The source spells out each fused operation.
-                                    "--ptxas-options=-v"};
+                                    "--device-int128", "--ptxas-options=-v"};
   const auto add_if = [&](bool wanted, std::string flag) {
     if (wanted) flags.push_back(std::move(flag));
   };
