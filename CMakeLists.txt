@@ -20,3 +20,8 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(generator)
+
+if(KILN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
