@@ -20,8 +20,11 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(generator)
+include(cmake/AddComputeKernels.cmake)
+include(cmake/Install.cmake)
 
 if(KILN_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(samples)
   add_subdirectory(tests)
 endif()

@@ -21,6 +21,8 @@ add_library(kiln SHARED
   cpu/runner.cpp
   cpu/settings.cpp
   cpu/workers.cpp
+  reference/fibers.cpp
+  reference/group.cpp
   reference/reference_driver.cpp)
 add_library(Kiln::kiln ALIAS kiln)
 set_target_properties(kiln PROPERTIES

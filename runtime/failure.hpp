@@ -6,11 +6,15 @@
 
 namespace kiln::detail {
 
+[[noreturn]] inline void fail_in_item(const Call& call, const std::array<std::int64_t, 3>& item,
+                                      std::string_view what) {
+  fail("kernel '", call.info().full_name, "' failed in work item (", item[0], ", ", item[1], ", ", item[2],
+       "): ", what);
+}
+
 /// Throws what a work item reported, if one did.
 inline void throw_if_failed(const Call& call, const Failure& failure) {
-  if (failure.site == 0) return;
-  fail("kernel '", call.info().full_name, "' failed in work item (", failure.item[0], ", ", failure.item[1],
-       ", ", failure.item[2], "): ", call.code().failures[failure.site - 1]);
+  if (failure.site != 0) fail_in_item(call, failure.item, call.code().failures[failure.site - 1]);
 }
 
 }  // namespace kiln::detail

@@ -65,6 +65,10 @@ void legalise(const Item& item) {
   expand_three_way_comparisons(function);
   canonicalise_math(function);
   if (item.declaration->options.fast_math) allow_fast_math(function);
+  legalise_control_flow(function);
+}
+
+void legalise_control_flow(llvm::Function& function) {
   run_passes(function, "lower-switch,mergereturn,dce,fix-irreducible,loop-simplify,lcssa");
 }
 

@@ -8,6 +8,9 @@ namespace kiln::gen {
 /// follows each run of them.
 void legalise(const Item& item);
 
+/// The part of `legalise` that concerns branches, returns and loops.
+void legalise_control_flow(llvm::Function& function);
+
 /// Replaces `memcpy`, `memmove` and `memset` by loads and stores, and splits those that are misaligned.
 void legalise_memory(const Item& item);
 

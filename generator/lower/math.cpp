@@ -33,13 +33,6 @@ constexpr auto native_intrinsics = std::to_array<intrinsic::ID>(
 
 bool is_float_or_double(const llvm::Type* type) { return type->isFloatTy() || type->isDoubleTy(); }
 
-void make_pure(llvm::Function& function) {
-  function.setDoesNotAccessMemory();
-  function.setDoesNotThrow();
-  function.setWillReturn();
-  function.setSpeculatable();
-}
-
 llvm::Value* call_math(llvm::IRBuilder<>& builder, llvm::StringRef name,
                        llvm::SmallVector<llvm::Value*> operands) {
   llvm::Type* type = operands.front()->getType();

@@ -139,7 +139,10 @@ class ParameterReader {
       layout.array_length = array->getZExtSize();
       layout.fields.push_back({"", 0, true, layout_of(array->getElementType())});
     }
-    if (type->isUnionType() || as_holder(type)) return layout;
+    const auto holder = as_holder(type);
+    if (holder && has_length(holder->slot) && !holds_buffers(holder->element))
+      layout.pointee = {layout_of(holder->element)};
+    if (type->isUnionType() || holder) return layout;
     for (const Part& part : parts_of(type)) {
       if (part.is_bit_field || part.type->isReferenceType()) continue;
       DataType inner = layout_of(part.type);

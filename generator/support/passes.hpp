@@ -36,6 +36,14 @@ inline void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) 
   old.eraseFromParent();
 }
 
+/// Declares that calls of a function can be moved, merged and dropped freely.
+inline void make_pure(llvm::Function& function) {
+  function.setDoesNotAccessMemory();
+  function.setDoesNotThrow();
+  function.setWillReturn();
+  function.setSpeculatable();
+}
+
 /// Moves the body to a function with more arguments at the end, and erases the old one.
 llvm::Function* append_arguments(llvm::Function& function, llvm::ArrayRef<llvm::Type*> types);
 

@@ -110,6 +110,8 @@ T& shared() {
 template <class T>
 class Shared {
  public:
+  using element_type = T;
+
   explicit Shared(std::size_t count) : size_(count) {}
 
   T& operator[](std::size_t index) const { return data_[index]; }

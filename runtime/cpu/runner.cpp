@@ -2,6 +2,7 @@
 
 #include "cpu/settings.hpp"
 #include "fail.hpp"
+#include "host_shared_memory.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -32,8 +33,8 @@ void Runner::run(std::int64_t order, const Box& box) const {
   // Large private arrays go on the heap, since a worker's stack is small.
   Page on_stack;
   std::unique_ptr<Page[]> on_heap;
-  if (variant_->scratch_bytes > sizeof on_stack)
-    on_heap = std::make_unique_for_overwrite<Page[]>(variant_->scratch_bytes / sizeof(Page) + 1);
+  if (scratch_bytes_ > sizeof on_stack)
+    on_heap = std::make_unique_for_overwrite<Page[]>(scratch_bytes_ / sizeof(Page) + 1);
   auto* scratch = reinterpret_cast<std::byte*>(on_heap ? on_heap.get() : &on_stack);
 
   Partials partials = fresh_partials(call_->code());

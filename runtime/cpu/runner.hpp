@@ -21,6 +21,7 @@ class Runner {
   const Call* call_;
   Outcome* outcome_;
   const CpuVariant* variant_;
+  std::size_t scratch_bytes_;
 };
 
 }  // namespace kiln::detail

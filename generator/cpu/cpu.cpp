@@ -1,0 +1,63 @@
+#include "cpu/cpu.hpp"
+
+#include "cpu/library.hpp"
+#include "cpu/walk.hpp"
+#include "lower/legalise.hpp"
+#include "support/passes.hpp"
+
+#include <llvm/IR/DebugInfo.h>
+
+namespace kiln::gen {
+namespace {
+
+void choose_math(const Item& item) {
+  const Options& options = item.declaration->options;
+  if (!options.parallel || options.vector_size == 1) return;
+  std::vector<Steps> steps = Lane{item}.steps(1, 1);
+  steps.resize(item.inputs.size());
+  use_vector_math(*item.function, Shapes(*item.function, shapes_of(steps)));
+}
+
+/// No InstCombine: it takes most of the time, and undoes the forms of masks and addresses chosen above.
+void clean_up(llvm::Function& entry, const Machine& machine) {
+  inline_all(entry);
+  run_passes(entry,
+             "sroa,instsimplify,simplifycfg,early-cse<memssa>,loop-mssa(licm),instsimplify,early-cse,adce,"
+             "simplifycfg",
+             machine.llvm());
+}
+
+}  // namespace
+
+void rotate_loops(const Item& item) {
+  run_passes(
+      *item.function,
+      "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),instcombine<no-verify-fixpoint>,simplifycfg");
+  legalise(item);
+}
+
+CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol) {
+  llvm::stripDebugInfo(*item.function);
+  // Before the versions part, so that an item gets the same bits from whichever runs it.
+  run_step("choose-math", item.function, [&] { choose_math(item); });
+  LinearAnalysis analysis(item);
+  Interior interior = away_from_borders(analysis, find_id_tests(analysis));
+  const auto walk =
+      item.uses_groups ? walk_groups(item, std::move(interior)) : walk_rows(item, std::move(interior));
+
+  CpuCode code{{}, walk->instructions_per_item()};
+  for (const Target& target : machine.targets()) {
+    Entry entry(analysis, target, symbol + "_" + target.name);
+    llvm::Function* function = &entry.function();
+    const Gang gang = walk->write(entry);
+    entry.finish();
+    run_step(std::string("clean-up for ") + target.name, function, [&] {
+      clean_up(*function, machine);
+      widen_masks(*function, target);
+    });
+    code.variants.push_back({&target, function, gang, entry.scratch_bytes()});
+  }
+  return code;
+}
+
+}  // namespace kiln::gen

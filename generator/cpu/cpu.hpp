@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analyse/guards.hpp"
+#include "cpu/gang.hpp"
+
+#include <vector>
+
+namespace kiln::gen {
+
+struct CpuVariant {
+  const Target* target;
+  llvm::Function* entry;
+  Gang gang;
+  std::uint64_t scratch_bytes;
+};
+
+struct CpuCode {
+  std::vector<CpuVariant> variants;
+  int instructions_per_item = 0;
+};
+
+/// Puts loops into the form that the analyses and the vectoriser want. The printer does better without.
+void rotate_loops(const Item& item);
+
+/// Adds an entry for each of the machine's instruction sets to the item's module, which must hold the
+/// library. Spoils the item's function for other back ends, and may add to its failures.
+CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol);
+
+/// Has masks cross from block to block as vectors of integers, on a target without mask registers.
+void widen_masks(llvm::Function& function, const Target& target);
+
+}  // namespace kiln::gen

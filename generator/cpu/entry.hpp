@@ -1,0 +1,70 @@
+#pragma once
+
+#include "analyse/evaluator.hpp"
+#include "cpu/lane.hpp"
+
+namespace kiln::gen {
+
+using Triple = std::array<llvm::Value*, 3>;
+
+/// Where a gang is. Only `thread` is needed without groups.
+struct GangPlace {
+  Triple thread;
+  Triple local = {}, group = {};
+  llvm::Value* seat = nullptr;
+  llvm::Value* carried_in = nullptr;
+  llvm::Value* carried_out = nullptr;
+};
+
+/// Writes the parts of a detail::CpuEntry that do not depend on how the box is walked.
+class Entry {
+ public:
+  Entry(LinearAnalysis& analysis, const Target& target, const llvm::Twine& symbol);
+
+  llvm::IRBuilder<> builder;
+  const Item& item;
+  const Target& target;
+
+  [[nodiscard]] llvm::Function& function() const { return *function_; }
+  [[nodiscard]] llvm::Value* scratch() const { return function_->getArg(3); }
+  [[nodiscard]] llvm::Value* failure() const { return function_->getArg(5); }
+  /// The box as given: in items or groups, from the launch's origin.
+  [[nodiscard]] const IdBox& box() const { return box_; }
+  /// The box in thread ids.
+  [[nodiscard]] const IdBox& threads() const { return threads_; }
+  /// The thread ids of the box for which `interior` holds.
+  IdBox narrow(const Interior& interior);
+
+  /// Lays out the scratch memory, and starts an accumulator for each reduction and each item of a gang.
+  void prepare(int seats, std::uint64_t bytes_per_seat, int largest_gang);
+  /// `count` is the number of items in a row of a partial gang, and null for a whole one.
+  void call(llvm::Function& gang, const GangPlace& place, llvm::Value* count);
+  /// Folds the accumulators into the partial results, and returns.
+  void finish();
+  [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
+
+  /// `for (i = begin; i < end; i += body(i))`. Returns the last `i`.
+  llvm::Value* loop(llvm::Value* begin, llvm::Value* end,
+                    llvm::function_ref<llvm::Value*(llvm::Value*)> body);
+  llvm::Value* loop(llvm::Value* begin, llvm::Value* end, std::int64_t step,
+                    llvm::function_ref<void(llvm::Value*)> body);
+  void branch(llvm::Value* condition, llvm::function_ref<void()> when_true,
+              llvm::function_ref<void()> otherwise);
+  llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(builder.getContext(), "", function_); }
+  llvm::AllocaInst* variable(llvm::Type* type);
+  llvm::Value* smaller(llvm::Value* a, llvm::Value* b) {
+    return builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
+  }
+
+ private:
+  void place_shared_memory();
+
+  LinearAnalysis& analysis_;
+  llvm::Function* function_;
+  std::vector<llvm::Value*> inputs_;
+  IdBox box_{}, threads_{};
+  int seats_ = 0, accumulators_ = 0;
+  std::uint64_t scratch_bytes_ = 0;
+};
+
+}  // namespace kiln::gen

@@ -1,0 +1,88 @@
+// Accesses move only past others of the same item that they cannot overlap. Overlap with another item's
+// accesses would be a race, whatever the order.
+#include "cpu/interleave.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+namespace kiln::gen {
+namespace {
+
+constexpr int largest_factor = 16;
+constexpr int furthest_move = 300;
+
+std::int64_t bytes_of(llvm::Instruction& access) {
+  return static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(accessed_type(access)));
+}
+
+}  // namespace
+
+std::optional<std::int64_t> InterleaveFinder::distance(llvm::Instruction& from, llvm::Instruction& to) {
+  llvm::ScalarEvolution& algebra = facts_.algebra;
+  return as_constant(
+      algebra.getMinusSCEV(algebra.getSCEV(accessed_pointer(to)), algebra.getSCEV(accessed_pointer(from))));
+}
+
+bool InterleaveFinder::may_conflict(llvm::Instruction& access, llvm::Instruction& other) {
+  if (!other.mayReadOrWriteMemory() || !(access.mayWriteToMemory() || other.mayWriteToMemory())) return false;
+  if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(other) || runs_per_item(other)) return true;
+  if (const auto bytes = distance(access, other))
+    return *bytes > -bytes_of(other) && *bytes < bytes_of(access);
+  const auto* first = llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(accessed_pointer(access)));
+  const auto* second = llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(accessed_pointer(other)));
+  return first == nullptr || second == nullptr || first == second ||
+         !(first->hasNoAliasAttr() || second->hasNoAliasAttr());
+}
+
+Interleaved InterleaveFinder::gather(llvm::Instruction& anchor, int factor,
+                                     llvm::DenseSet<const llvm::Instruction*>& taken) {
+  const auto next = [&](llvm::Instruction* from) {
+    return llvm::isa<llvm::LoadInst>(anchor) ? from->getNextNode() : from->getPrevNode();
+  };
+  const std::int64_t size = bytes_of(anchor);
+  std::map<std::int64_t, llvm::Instruction*> members = {{0, &anchor}};
+  std::vector<llvm::Instruction*> passed;
+  int steps = 0;
+  for (llvm::Instruction* other = next(&anchor); other != nullptr && ++steps < furthest_move;
+       other = next(other)) {
+    if (!other->mayReadOrWriteMemory()) continue;
+    const bool is_alike = other->getOpcode() == anchor.getOpcode() && !runs_per_item(*other) &&
+                          !taken.contains(other) && bytes_of(*other) == size &&
+                          shapes_[other] == shapes_[&anchor] &&
+                          shapes_[accessed_pointer(*other)] == shapes_[accessed_pointer(anchor)];
+    const std::int64_t bytes = is_alike ? distance(anchor, *other).value_or(0) : 0;
+    const std::int64_t place = bytes % size == 0 ? bytes / size : 0;
+    if (!members.contains(place) && place > members.rbegin()->first - factor &&
+        place < members.begin()->first + factor &&
+        llvm::none_of(passed, [&](llvm::Instruction* between) { return may_conflict(*other, *between); })) {
+      members[place] = other;
+    } else {
+      passed.push_back(other);
+    }
+  }
+  const std::int64_t lowest = members.begin()->first;
+  Interleaved group{factor, {}, &anchor, static_cast<int>(-lowest)};
+  for (const auto& [place, member] : members) {
+    group.members[static_cast<int>(place - lowest)] = member;
+    taken.insert(member);
+  }
+  return group;
+}
+
+std::vector<Interleaved> InterleaveFinder::find(llvm::BasicBlock& block) {
+  std::vector<Interleaved> groups;
+  llvm::DenseSet<const llvm::Instruction*> taken;
+  const auto start_group = [&](llvm::Instruction& access) {
+    if (runs_per_item(access) || taken.contains(&access)) return;
+    const std::int64_t stride = shapes_[accessed_pointer(access)].stride.value_or(0);
+    const std::int64_t factor = stride / bytes_of(access);
+    if (stride % bytes_of(access) == 0 && factor > 1 && factor <= largest_factor)
+      groups.push_back(gather(access, static_cast<int>(factor), taken));
+  };
+  for (llvm::Instruction& instruction : block)
+    if (llvm::isa<llvm::LoadInst>(instruction)) start_group(instruction);
+  for (llvm::Instruction& instruction : llvm::reverse(block))
+    if (llvm::isa<llvm::StoreInst>(instruction)) start_group(instruction);
+  return groups;
+}
+
+}  // namespace kiln::gen

@@ -1,0 +1,98 @@
+#include "cpu/lane.hpp"
+
+#include "cpu/library.hpp"
+#include "cpu/widen_memory.hpp"
+#include "lower/legalise.hpp"
+#include "support/passes.hpp"
+
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace kiln::gen {
+namespace {
+
+llvm::Function* copy_assuming(llvm::Function& function, const Interior& interior) {
+  llvm::ValueToValueMapTy copies;
+  llvm::Function* copy = llvm::CloneFunction(&function, copies);
+  for (llvm::CastInst* extension : interior.unwrapped) {
+    auto& cast = *llvm::cast<llvm::Instruction>(copies[extension]);
+    llvm::FunctionCallee extend = function.getParent()->getOrInsertFunction(unwrapped_index, cast.getType(),
+                                                                            cast.getOperand(0)->getType());
+    make_pure(*llvm::cast<llvm::Function>(extend.getCallee()));
+    replace_and_erase(cast, llvm::IRBuilder<>(&cast).CreateCall(extend, cast.getOperand(0)));
+  }
+  for (const auto& [instruction, value] : interior.known) {
+    llvm::Value* replacement =
+        llvm::isa<llvm::Constant>(value) ? value : static_cast<llvm::Value*>(copies[value]);
+    replace_and_erase(*llvm::cast<llvm::Instruction>(copies[instruction]), replacement);
+  }
+  return copy;
+}
+
+void add_extra_arguments(Lane& lane) {
+  llvm::LLVMContext& context = lane.item.function->getContext();
+  llvm::SmallVector<llvm::Type*> types(static_cast<unsigned>(Extra::scratch),
+                                       llvm::Type::getInt64Ty(context));
+  types.resize(static_cast<unsigned>(Extra::count), llvm::PointerType::get(context, 0));
+  llvm::Function& function = *(lane.item.function = append_arguments(*lane.item.function, types));
+  for (const Extra extra : {Extra::scratch, Extra::carried_in, Extra::carried_out})
+    lane.argument(function, extra)->addAttr(llvm::Attribute::NoAlias);
+  for (llvm::Argument& argument : function.args()) {
+    const Slot* slot = lane.item.slot_at(&argument);
+    if (slot != nullptr && is_reduction(slot->kind))
+      argument.addAttr(llvm::Attribute::get(context, owned_by_gang));
+  }
+}
+
+void record_failures(const Lane& lane) {
+  llvm::Function& function = *lane.item.function;
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {
+    if (!calls(*call, hook::fail)) continue;
+    const auto extra = [&](Extra which) { return lane.argument(function, which); };
+    llvm::IRBuilder<>(call).CreateCall(
+        function.getParent()->getFunction("kiln_record_failure"),
+        {extra(Extra::failure), call->getArgOperand(0), extra(Extra::x), extra(Extra::y), extra(Extra::z)});
+    call->eraseFromParent();
+  }
+}
+
+}  // namespace
+
+std::vector<Steps> Lane::steps(int width, int seats_per_row) const {
+  std::vector<Steps> all(item.inputs.size() + static_cast<unsigned>(Extra::count));
+  for (const auto [step, input] : llvm::zip(all, item.inputs)) {
+    if (input.is(Position::thread_id) || input.is(Position::local_id))
+      step = {input.index == 0, input.index == 1};
+    const Slot* slot = input.kind == Input::Kind::address ? &item.declaration->slots[input.index] : nullptr;
+    if (slot == nullptr || !is_reduction(slot->kind)) continue;
+    const auto size = static_cast<std::int64_t>(slot->element.size);
+    step = {size, size * width};
+  }
+  const auto extra = [&](Extra which) -> Steps& {
+    return all[item.inputs.size() + static_cast<unsigned>(which)];
+  };
+  extra(Extra::x) = {1, 0};
+  extra(Extra::y) = {0, item.dimensions > 1};
+  extra(Extra::seat) = {1, item.dimensions > 1 ? seats_per_row : 0};
+  return all;
+}
+
+Lane make_lane(const Item& item, const Interior& interior) {
+  Lane lane{item};
+  llvm::Function*& function = lane.item.function;
+  run_step("assume-interior", function, [&] {
+    function = copy_assuming(*item.function, interior);
+    inline_all(*function);
+    run_passes(*function,
+               "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,loop-mssa(licm),"
+               "instcombine<no-verify-fixpoint>,adce,simplifycfg");
+    legalise(lane.item);
+  });
+  run_step("move-private-arrays", function, [&] {
+    add_extra_arguments(lane);
+    record_failures(lane);
+    move_private_arrays(lane);
+  });
+  return lane;
+}
+
+}  // namespace kiln::gen

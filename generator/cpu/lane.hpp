@@ -1,0 +1,51 @@
+// A work item as the CPU runs it: the item's function, with more arguments and no allocas or hooks.
+#pragma once
+
+#include "analyse/interior.hpp"
+#include "cpu/vectorise.hpp"
+#include "item.hpp"
+
+namespace kiln::gen {
+
+/// The arguments that follow the item's own.
+enum class Extra : unsigned {
+  x,  ///< The thread id, as i64, for reporting failures; likewise `y` and `z`.
+  y,
+  z,
+  seat,        ///< The item's place in its gang, or in its group if the kernel has groups.
+  seats,       ///< How many places there are.
+  scratch,     ///< `bytes_per_seat` for each place.
+  failure,     ///< A detail::Failure.
+  carried_in,  ///< Values that are the same for a whole group, from before a barrier.
+  carried_out,
+  count
+};
+
+struct Lane {
+  Item item;
+  std::uint64_t bytes_per_seat = 0;
+
+  [[nodiscard]] llvm::Argument* argument(llvm::Function& copy, Extra extra) const {
+    return copy.getArg(item.inputs.size() + static_cast<unsigned>(extra));
+  }
+  /// Sets aside scratch for each seat. The block starts at the result times the number of seats.
+  std::uint64_t reserve(std::uint64_t bytes, std::uint64_t alignment) {
+    const std::uint64_t start = llvm::alignTo(bytes_per_seat, alignment);
+    bytes_per_seat = start + bytes;
+    return start;
+  }
+  /// For a gang whose rows are `width` items wide, and `seats_per_row` seats apart.
+  [[nodiscard]] std::vector<Steps> steps(int width, int seats_per_row) const;
+};
+
+/// Copies the item, taking for granted what `interior` knows, and readies the copy for vectorising.
+Lane make_lane(const Item& item, const Interior& interior);
+
+/// Gives each seat its own copy of every private array, in scratch memory. Where it can, it interleaves
+/// them, so that items that use the same index use adjacent addresses.
+void move_private_arrays(Lane& lane);
+
+/// Does index arithmetic that cannot overflow in 64 bits, where its stride is plain to see.
+void widen_indices(llvm::Function& function, llvm::ArrayRef<Shape> arguments);
+
+}  // namespace kiln::gen

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "cpu/gang.hpp"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace kiln::gen {
+
+/// Which items are active: a vector of i1 for each part of each row, row by row. Code runs only while some
+/// item of the gang is active, though a row may have none.
+using Mask = llvm::SmallVector<llvm::Value*, 4>;
+
+bool is_full(const llvm::Value* mask);
+
+/// What each value of the scalar function has become in the gang's: a scalar for each row, which for a
+/// strided value is that of the first lane, or else a vector for each part of each row.
+class Lanes {
+ public:
+  Lanes(llvm::IRBuilder<>& ir, const Gang& size, const Shapes& known, const Target& machine)
+      : builder(ir), gang(size), shapes(known), target(machine) {}
+
+  llvm::IRBuilder<>& builder;
+  const Gang gang;
+  const Shapes& shapes;
+  const Target& target;
+
+  /// Calls `make` for each row and part that the value's shape tells apart, and keeps the results.
+  void define(const llvm::Value* value, llvm::function_ref<llvm::Value*(int row, int part)> make);
+  void for_each_copy(const Shape& shape, llvm::function_ref<void(int row, int part)> visit) const;
+
+  /// The first lane of a part of a value that is not varying.
+  llvm::Value* scalar(llvm::Value* value, int row, int part = 0);
+  llvm::Value* vector(llvm::Value* value, int row, int part);
+  /// Adds to an integer or a pointer.
+  llvm::Value* offset(llvm::Value* value, std::int64_t amount);
+
+  [[nodiscard]] llvm::VectorType* vector_of(llvm::Type* type) const {
+    return llvm::FixedVectorType::get(type, gang.lanes);
+  }
+  /// A slot on the stack, which later becomes a register if it can.
+  llvm::AllocaInst* variable(llvm::Type* type);
+
+  /// The lanes that need one copy of a value: for one that all rows share, those of any row.
+  llvm::Value* mask_for(const Mask& mask, const Shape& shape, int row, int part);
+  llvm::Value* any(llvm::ArrayRef<llvm::Value*> vectors);
+  /// Whether some item needs this row's copy of a scalar.
+  llvm::Value* is_needed(const Mask& mask, const Shape& shape, int row);
+
+ private:
+  llvm::Value* unite(llvm::ArrayRef<llvm::Value*> vectors);
+  llvm::Value* copy(llvm::Value* value, int row, int part);
+
+  llvm::DenseMap<const llvm::Value*, llvm::SmallVector<llvm::Value*, 4>> copies_;
+};
+
+}  // namespace kiln::gen

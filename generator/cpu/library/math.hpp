@@ -1,0 +1,114 @@
+// Math for kernels on the CPU. These are scalar functions, inlined before vectorising, so one definition
+// serves every instruction set and gang. Each takes the quick way within the range in which that is good to
+// 4 ULP, and otherwise asks the C library, lane by lane.
+#pragma once
+
+#define HWY_COMPILE_ONLY_SCALAR
+#include <hwy/highway.h>
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+// Highway's scalar target neither fuses nor converts as its vector targets do.
+namespace hwy::HWY_NAMESPACE {
+#define KILN_AS_VECTOR_TARGETS_DO(Real)                                   \
+  inline Vec1<Real> MulAdd(Vec1<Real> a, Vec1<Real> b, Vec1<Real> c) {    \
+    return Vec1<Real>(a.raw * b.raw + c.raw);                             \
+  }                                                                       \
+  inline Vec1<Real> MulSub(Vec1<Real> a, Vec1<Real> b, Vec1<Real> c) {    \
+    return Vec1<Real>(a.raw * b.raw - c.raw);                             \
+  }                                                                       \
+  inline Vec1<Real> NegMulAdd(Vec1<Real> a, Vec1<Real> b, Vec1<Real> c) { \
+    return Vec1<Real>(c.raw - a.raw * b.raw);                             \
+  }
+KILN_AS_VECTOR_TARGETS_DO(float)
+KILN_AS_VECTOR_TARGETS_DO(double)
+inline Vec1<std::int32_t> ConvertTo(Sisd<std::int32_t> /*tag*/, Vec1<float> x) {
+  return Vec1<std::int32_t>(static_cast<std::int32_t>(x.raw));
+}
+#define DemoteTo DemoteUnchecked
+inline Vec1<std::int32_t> DemoteTo(Sisd<std::int32_t> /*tag*/, Vec1<double> x) {
+  return Vec1<std::int32_t>(static_cast<std::int32_t>(x.raw));
+}
+/// Only exponents come here, and below AVX-512 only 32-bit integers convert in vectors.
+inline Vec1<double> ConvertTo(Sisd<double> /*tag*/, Vec1<std::int64_t> x) {
+  return Vec1<double>(static_cast<std::int32_t>(x.raw));
+}
+}  // namespace hwy::HWY_NAMESPACE
+
+#include <hwy/contrib/math/math-inl.h>
+
+namespace {
+
+namespace highway = hwy::HWY_NAMESPACE;
+
+template <class Real>
+constexpr Real largest = std::numeric_limits<Real>::max();
+template <class Real>
+constexpr Real least_normal = std::numeric_limits<Real>::min();
+
+template <class Real>
+constexpr Real by_type(double for_float, double for_double) {
+  return static_cast<Real>(sizeof(Real) == sizeof(float) ? for_float : for_double);
+}
+
+}  // namespace
+
+#define KILN_DEFINE(Real, name, parameters, arguments, quick, is_good)    \
+  extern "C" [[gnu::flatten]] Real kiln_math_##name parameters noexcept { \
+    using T [[maybe_unused]] = Real;                                      \
+    const Real y = quick;                                                 \
+    if (is_good) [[likely]]                                               \
+      return y;                                                           \
+    return ::name arguments;                                              \
+  }
+
+#define KILN_HIGHWAY_AS(Real, name, Name, is_good)                                                         \
+  KILN_DEFINE(Real, name, (Real x), (x), highway::Name(highway::Sisd<Real>(), highway::Vec1<Real>(x)).raw, \
+              is_good)
+#define KILN_HIGHWAY(name, Name, is_good)        \
+  KILN_HIGHWAY_AS(float, name##f, Name, is_good) \
+  KILN_HIGHWAY_AS(double, name, Name, is_good)
+
+#define KILN_SLEEF_AS(Real, name, stand_in, parameters, arguments, is_good) \
+  extern "C" [[gnu::const]] Real stand_in parameters noexcept;              \
+  KILN_DEFINE(Real, name, parameters, arguments, stand_in arguments, is_good)
+#define KILN_SLEEF(name, accuracy, is_good)                                                  \
+  KILN_SLEEF_AS(float, name##f, kiln_sleef_##name##_##accuracy##_f, (float x), (x), is_good) \
+  KILN_SLEEF_AS(double, name, kiln_sleef_##name##_##accuracy##_d, (double x), (x), is_good)
+#define KILN_SLEEF_2(name, accuracy, is_good)                                                            \
+  KILN_SLEEF_AS(float, name##f, kiln_sleef_##name##_##accuracy##_f, (float x, float w), (x, w), is_good) \
+  KILN_SLEEF_AS(double, name, kiln_sleef_##name##_##accuracy##_d, (double x, double w), (x, w), is_good)
+
+KILN_HIGHWAY(exp, Exp, x <= by_type<T>(88, 709))
+KILN_HIGHWAY(expm1, Expm1, x <= by_type<T>(88, 709) && x != 0)
+KILN_HIGHWAY(log, Log, x >= least_normal<T> && x <= largest<T>)
+KILN_HIGHWAY(log2, Log2, x >= least_normal<T> && x <= largest<T>)
+KILN_HIGHWAY(log10, Log10, x >= least_normal<T> && x <= largest<T>)
+KILN_HIGHWAY(log1p, Log1p, x > -1 && x <= by_type<T>(1e30, 1e300))
+KILN_HIGHWAY(asin, Asin, std::abs(x) <= 1)
+KILN_HIGHWAY(acos, Acos, std::abs(x) <= 1)
+KILN_HIGHWAY(atan, Atan, x == x)
+KILN_HIGHWAY(tanh, Tanh, x == x)
+// Near a multiple of pi the reduction leaves too few good bits.
+KILN_HIGHWAY(sin, Sin, std::abs(x) <= 10000 && std::abs(y) >= std::abs(x) * T(1e-9))
+KILN_HIGHWAY(cos, Cos, std::abs(x) <= 10000 && std::abs(y) >= std::abs(x) * T(1e-9))
+
+KILN_SLEEF(tan, u35, true)
+KILN_SLEEF(cbrt, u35, true)
+KILN_SLEEF(exp2, u35, true)
+KILN_SLEEF(exp10, u10, true)
+KILN_SLEEF(erf, u10, true)
+KILN_SLEEF(erfc, u15, true)
+KILN_SLEEF(tgamma, u10, true)
+KILN_SLEEF(atanh, u10, true)
+KILN_SLEEF(lgamma, u10, x > 3 && x <= by_type<T>(1e36, 1e305))
+KILN_SLEEF(sinh, u35, std::abs(x) <= by_type<T>(88, 709))
+KILN_SLEEF(cosh, u35, std::abs(x) <= by_type<T>(88, 709))
+KILN_SLEEF(asinh, u10, std::abs(x) <= by_type<T>(1e19, 1e154))
+KILN_SLEEF(acosh, u10, std::abs(x) <= by_type<T>(1e19, 1e154))
+KILN_SLEEF_2(pow, u10, true)
+KILN_SLEEF_2(atan2, u35, true)
+KILN_SLEEF_2(hypot, u35, true)
+KILN_SLEEF_2(fmod, , std::abs(x) <= std::abs(w) * by_type<T>(1e30, 1e290))

@@ -1,0 +1,29 @@
+// The two ways of walking a box: by rows of items, and by groups.
+#pragma once
+
+#include "cpu/entry.hpp"
+
+#include <memory>
+
+namespace kiln::gen {
+
+/// Holds the scalar code that all instruction sets share.
+class Walk {
+ public:
+  Walk() = default;
+  Walk(const Walk&) = delete;
+  Walk& operator=(const Walk&) = delete;
+  virtual ~Walk() = default;
+
+  /// Writes the body of an entry. Returns the gang that does most of the work.
+  virtual Gang write(Entry& entry) = 0;
+  /// See KernelCode::instructions_per_item.
+  [[nodiscard]] virtual int instructions_per_item() const = 0;
+};
+
+std::unique_ptr<Walk> walk_rows(const Item& item, Interior interior);
+
+/// May add to the item's failures.
+std::unique_ptr<Walk> walk_groups(Item& item, Interior interior);
+
+}  // namespace kiln::gen

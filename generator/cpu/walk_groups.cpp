@@ -1,0 +1,205 @@
+// Each group runs its phases in turn. One that lies wholly in the interior runs a version that assumes so.
+#include "cpu/phases.hpp"
+#include "cpu/walk.hpp"
+#include "support/passes.hpp"
+
+#include <llvm/Support/FormatVariadic.h>
+
+namespace kiln::gen {
+namespace {
+
+struct Version {
+  Lane lane;
+  Phases phases;
+  std::vector<Gang> gangs = {};  ///< For each phase, on the target that is being written.
+};
+
+/// Writes the code for one group of one version.
+class GroupWriter {
+ public:
+  GroupWriter(Entry& entry, const Version& version, const GangPlace& first, int disagreement)
+      : entry_(entry), version_(version), first_(first), disagreement_(disagreement) {
+    llvm::Type* carried = llvm::ArrayType::get(builder_.getInt128Ty(), version.phases.carried_bytes / 16);
+    first_.carried_in = entry.variable(carried);
+    first_.carried_out = entry.variable(carried);
+  }
+
+  void write() {
+    const std::vector<Phase>& phases = version_.phases.all;
+    std::vector<llvm::BasicBlock*> starts(phases.size());
+    for (llvm::BasicBlock*& start : starts) start = entry_.new_block();
+    llvm::BasicBlock* done = entry_.new_block();
+    llvm::BasicBlock* stuck = version_.phases.next.is_per_item ? entry_.new_block() : done;
+    builder_.CreateBr(starts.front());
+    for (const auto [number, phase] : llvm::enumerate(phases)) {
+      builder_.SetInsertPoint(starts[number]);
+      if (phase.collection) collect(*phase.collection);
+      builder_.CreateMemCpy(first_.carried_in, llvm::Align(16), first_.carried_out, llvm::Align(16),
+                            version_.phases.carried_bytes);
+      run(*phase.function, version_.gangs[number]);
+      llvm::SwitchInst* onward = builder_.CreateSwitch(next_barrier(), stuck);
+      onward->addCase(builder_.getInt32(0), done);
+      for (const int barrier : phase.barriers) onward->addCase(builder_.getInt32(barrier), starts[barrier]);
+    }
+    if (stuck != done) {
+      builder_.SetInsertPoint(stuck);
+      builder_.CreateCall(library("kiln_record_failure"),
+                          {entry_.failure(), builder_.getInt32(disagreement_), first_.thread[0],
+                           first_.thread[1], first_.thread[2]});
+      builder_.CreateBr(done);
+    }
+    builder_.SetInsertPoint(done);
+  }
+
+ private:
+  [[nodiscard]] llvm::Function* library(llvm::StringRef name) const {
+    return entry_.function().getParent()->getFunction(name);
+  }
+
+  llvm::Value* address(const Place& place) {
+    return place.is_per_item
+               ? builder_.CreatePtrAdd(entry_.scratch(), builder_.getInt64(place.offset * items_))
+               : builder_.CreatePtrAdd(first_.carried_out, builder_.getInt64(place.offset));
+  }
+
+  llvm::Value* next_barrier() {
+    const Place& next = version_.phases.next;
+    if (!next.is_per_item) return builder_.CreateLoad(builder_.getInt32Ty(), address(next));
+    return builder_.CreateCall(library("kiln_common_barrier"), {address(next), builder_.getInt32(items_)});
+  }
+
+  void collect(const Collection& collection) {
+    const Place& next = version_.phases.next;
+    llvm::Value* result = builder_.CreateCall(
+        collection.function,
+        {builder_.getInt32(static_cast<int>(collection.kind)), address(collection.values),
+         next.is_per_item ? address(next) : llvm::ConstantPointerNull::get(builder_.getPtrTy()),
+         builder_.getInt32(items_)});
+    if (collection.kind == Collective::exclusive_sum) return;
+    if (!collection.result.is_per_item) {
+      builder_.CreateStore(result, address(collection.result));
+      return;
+    }
+    entry_.loop(builder_.getInt64(0), builder_.getInt64(items_), 1, [&](llvm::Value* seat) {
+      builder_.CreateStore(result, builder_.CreateGEP(result->getType(), address(collection.result), seat));
+    });
+  }
+
+  void run(llvm::Function& phase, const Gang& gang) {
+    const Fill fill = size_[0] % gang.width() == 0 ? Fill::whole : Fill::partial;
+    llvm::Function* code = nullptr;
+    run_step("vectorise", code, [&] {
+      code = vectorise(phase, version_.lane.steps(gang.width(), size_[0]), gang, fill, entry_.target);
+    });
+    GangPlace place = first_;
+    const auto along = [&](int axis, int step, llvm::function_ref<void()> body) {
+      entry_.loop(builder_.getInt64(0), builder_.getInt64(size_[axis]), step, [&](llvm::Value* local) {
+        place.local[axis] = size_[axis] > step ? local : builder_.getInt64(0);
+        place.thread[axis] = builder_.CreateAdd(first_.thread[axis], place.local[axis]);
+        body();
+      });
+    };
+    const auto call = [&] {
+      place.seat = place.local[2];
+      for (const int axis : {1, 0})
+        place.seat = builder_.CreateAdd(builder_.CreateMul(place.seat, builder_.getInt64(size_[axis])),
+                                        place.local[axis]);
+      entry_.call(
+          *code, place,
+          fill == Fill::partial ? builder_.CreateSub(builder_.getInt64(size_[0]), place.local[0]) : nullptr);
+    };
+    along(2, 1, [&] { along(1, gang.rows, [&] { along(0, gang.width(), call); }); });
+  }
+
+  Entry& entry_;
+  llvm::IRBuilder<>& builder_ = entry_.builder;
+  const std::array<int, 3> size_ = entry_.item.group;
+  const int items_ = size_[0] * size_[1] * size_[2];
+  const Version& version_;
+  GangPlace first_;
+  int disagreement_;
+};
+
+class GroupWalk final : public Walk {
+ public:
+  GroupWalk(Item& item, Interior interior) : interior_(std::move(interior)) {
+    add_version(item, interior_);
+    if (!interior_.conditions.empty()) add_version(item, {});
+    const Location& place = item.declaration->location;
+    item.failures.push_back(
+        llvm::formatv("{0}:{1}: items of its group wait at different barriers", place.file, place.line));
+    disagreement_ = static_cast<int>(item.failures.size());
+  }
+
+  Gang write(Entry& entry) override {
+    const std::array<int, 3>& size = entry.item.group;
+    Gang largest;
+    std::uint64_t bytes_per_seat = 0;
+    for (Version& version : versions_) {
+      version.gangs.clear();
+      bytes_per_seat = std::max(bytes_per_seat, version.lane.bytes_per_seat);
+      for (const Phase& phase : version.phases.all) {
+        Gang gang =
+            choose_gang(*phase.function, Shapes(*phase.function, shapes_of(version.lane.steps(1, 1))),
+                        entry.target, {entry.item.declaration->options.vector_size, size[0], size[1]});
+        if (&version != &versions_.front()) gang = {gang.lanes};
+        if (gang.items() > largest.items()) largest = gang;
+        version.gangs.push_back(gang);
+      }
+    }
+    entry.prepare(size[0] * size[1] * size[2], bytes_per_seat, largest.items());
+    const IdBox inside = entry.narrow(interior_);
+    GangPlace first{};
+    llvm::IRBuilder<>& builder = entry.builder;
+    llvm::Value* is_inside = builder.getTrue();
+    const auto along = [&](int axis, llvm::function_ref<void()> body) {
+      const Span& groups = entry.box()[axis];
+      entry.loop(groups.begin, groups.end, 1, [&](llvm::Value* group) {
+        llvm::Value* step = builder.getInt64(size[axis]);
+        first.group[axis] = group;
+        first.thread[axis] = builder.CreateAdd(
+            entry.threads()[axis].begin, builder.CreateMul(builder.CreateSub(group, groups.begin), step));
+        is_inside =
+            builder.CreateAnd(builder.CreateICmpSGE(first.thread[axis], inside[axis].begin), is_inside);
+        is_inside = builder.CreateAnd(
+            builder.CreateICmpSLE(builder.CreateAdd(first.thread[axis], step), inside[axis].end), is_inside);
+        body();
+      });
+    };
+    const auto run = [&](const Version& version) {
+      GroupWriter(entry, version, first, disagreement_).write();
+    };
+    const auto run_group = [&] {
+      if (versions_.size() == 1) return run(versions_.front());
+      entry.branch(is_inside, [&] { run(versions_.front()); }, [&] { run(versions_.back()); });
+    };
+    along(2, [&] { along(1, [&] { along(0, run_group); }); });
+    return largest;
+  }
+
+  /// Barriers stand in loops too often for a count to be worth having.
+  [[nodiscard]] int instructions_per_item() const override { return 0; }
+
+ private:
+  void add_version(const Item& item, const Interior& interior) {
+    Version version{make_lane(item, interior), {}};
+    run_step("split-at-barriers", version.lane.item.function,
+             [&] { version.phases = split_at_barriers(version.lane); });
+    for (const Phase& phase : version.phases.all)
+      run_step("widen-indices", phase.function,
+               [&] { widen_indices(*phase.function, shapes_of(version.lane.steps(1, 1))); });
+    versions_.push_back(std::move(version));
+  }
+
+  Interior interior_;
+  std::vector<Version> versions_;  ///< The interior's first.
+  int disagreement_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Walk> walk_groups(Item& item, Interior interior) {
+  return std::make_unique<GroupWalk>(item, std::move(interior));
+}
+
+}  // namespace kiln::gen

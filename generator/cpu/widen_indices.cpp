@@ -1,0 +1,112 @@
+// `sext(y * width + x)` may jump anywhere between two lanes, for all that its shape says. But where the
+// arithmetic cannot overflow it equals `sext(y) * sext(width) + sext(x)` for every item that computes it,
+// and that has a stride in all lanes, idle ones too.
+#include "cpu/lane.hpp"
+#include "support/passes.hpp"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace kiln::gen {
+namespace {
+
+class IndexWidener {
+ public:
+  explicit IndexWidener(const Shapes& shapes) : shapes_(shapes) {}
+
+  llvm::Value* extend(llvm::Value* narrow, bool is_signed) {
+    llvm::Type* wide = llvm::Type::getInt64Ty(narrow->getContext());
+    if (llvm::isa<llvm::Constant>(narrow))
+      return llvm::IRBuilder<>(narrow->getContext()).CreateIntCast(narrow, wide, is_signed);
+    const Key key = {narrow, is_signed};
+    if (llvm::Value* known = extended_.lookup(key)) return known;
+    auto* instruction = llvm::dyn_cast<llvm::Instruction>(narrow);
+    llvm::IRBuilder<> builder(narrow->getContext());
+    builder.SetInsertPoint(instruction != nullptr
+                               ? instruction->getInsertionPointAfterDef().value()
+                               : llvm::cast<llvm::Argument>(narrow)->getParent()->front().begin());
+    if (auto* phi = llvm::dyn_cast<llvm::PHINode>(narrow);
+        phi != nullptr && is_worth_widening(*phi, is_signed)) {
+      llvm::PHINode* merged = llvm::IRBuilder<>(phi).CreatePHI(wide, phi->getNumIncomingValues());
+      extended_[key] = merged;
+      for (const auto [value, block] : llvm::zip(phi->incoming_values(), phi->blocks()))
+        merged->addIncoming(extend(value, is_signed), block);
+      return merged;
+    }
+    llvm::Value* result = nullptr;
+    if (cannot_wrap(narrow, is_signed)) {
+      llvm::Value* left = extend(instruction->getOperand(0), is_signed);
+      result = builder.CreateBinOp(llvm::cast<llvm::BinaryOperator>(narrow)->getOpcode(), left,
+                                   extend(instruction->getOperand(1), is_signed));
+    } else if (llvm::isa<llvm::SelectInst>(narrow) && !shapes_[narrow].is_same_in_row()) {
+      llvm::Value* when_true = extend(instruction->getOperand(1), is_signed);
+      result = builder.CreateSelect(instruction->getOperand(0), when_true,
+                                    extend(instruction->getOperand(2), is_signed));
+    } else if (is_signed && is_complement(narrow)) {
+      result = builder.CreateNot(extend(instruction->getOperand(0), is_signed));
+    } else {
+      result = builder.CreateIntCast(narrow, wide, is_signed);
+    }
+    return extended_[key] = result;
+  }
+
+  static bool cannot_wrap(const llvm::Value* value, bool is_signed) {
+    const auto* operation = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(value);
+    return operation != nullptr &&
+           (is_signed ? operation->hasNoSignedWrap() : operation->hasNoUnsignedWrap());
+  }
+
+ private:
+  using Key = llvm::PointerIntPair<llvm::Value*, 1, bool>;
+
+  static bool is_complement(const llvm::Value* value) {
+    const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(value);
+    const auto* constant =
+        operation != nullptr ? llvm::dyn_cast<llvm::Constant>(operation->getOperand(1)) : nullptr;
+    return constant != nullptr && operation->getOpcode() == llvm::Instruction::Xor &&
+           constant->isAllOnesValue();
+  }
+
+  /// A wide counter lets the code generator step pointers in its place.
+  [[nodiscard]] bool is_worth_widening(const llvm::PHINode& phi, bool is_signed) const {
+    return !shapes_[&phi].is_same_in_row() ||
+           llvm::any_of(phi.incoming_values(),
+                        [&](const llvm::Value* value) { return cannot_wrap(value, is_signed); });
+  }
+
+  const Shapes& shapes_;
+  llvm::DenseMap<Key, llvm::Value*> extended_;
+};
+
+/// An `or` of disjoint bits is an addition, which stays one in idle lanes.
+void restore_additions(llvm::Function& function) {
+  for (llvm::PossiblyDisjointInst* operation : instructions_of<llvm::PossiblyDisjointInst>(function)) {
+    if (!operation->isDisjoint()) continue;
+    replace_and_erase(*operation, llvm::IRBuilder<>(operation).CreateAdd(operation->getOperand(0),
+                                                                         operation->getOperand(1), "",
+                                                                         /*HasNUW=*/true, /*HasNSW=*/true));
+  }
+}
+
+}  // namespace
+
+void widen_indices(llvm::Function& function, llvm::ArrayRef<Shape> arguments) {
+  restore_additions(function);
+  const Shapes shapes(function, arguments);
+  IndexWidener widener(shapes);
+  std::vector<std::pair<llvm::CastInst*, llvm::Value*>> replacements;
+  for (llvm::CastInst* cast : instructions_of<llvm::CastInst>(function)) {
+    llvm::Value* narrow = cast->getOperand(0);
+    // A varying index stays narrow, which is what gathers want.
+    if (!llvm::isa<llvm::SExtInst, llvm::ZExtInst>(cast) || !cast->getDestTy()->isIntegerTy(64) ||
+        !llvm::isa<llvm::Instruction>(narrow) || shapes[narrow].is_varying())
+      continue;
+    const bool is_signed =
+        llvm::isa<llvm::SExtInst>(cast) || (cast->hasNonNeg() && (IndexWidener::cannot_wrap(narrow, true) ||
+                                                                  !IndexWidener::cannot_wrap(narrow, false)));
+    replacements.emplace_back(cast, widener.extend(narrow, is_signed));
+  }
+  for (const auto& [cast, wide] : replacements) replace_and_erase(*cast, wide);
+  run_passes(function, "adce,early-cse,lcssa");
+}
+
+}  // namespace kiln::gen

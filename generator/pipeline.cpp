@@ -1,0 +1,86 @@
+#include "pipeline.hpp"
+
+#include "analyse/bounds.hpp"
+#include "cpu/library.hpp"
+#include "lower/lower.hpp"
+#include "registry/registry.hpp"
+#include "support/diagnostic.hpp"
+#include "support/passes.hpp"
+#include "support/text.hpp"
+
+#include <llvm/Support/PrettyStackTrace.h>
+
+namespace kiln::gen {
+namespace {
+
+void run_back_ends(GeneratedKernel& kernel, const Machine& machine) {
+  Item& item = kernel.item;
+  if (includes(kernel.backends, Backend::cuda))
+    run_step("print-cuda", nullptr, [&] { kernel.cuda = print_cuda(item); });
+  if (includes(kernel.backends, Backend::metal))
+    run_step("print-metal", nullptr, [&] { kernel.metal = print_metal(item); });
+
+  run_step("rotate-loops", item.function, [&] { rotate_loops(item); });
+  {
+    LinearAnalysis analysis(item);
+    const std::vector<IdTest> tests = find_id_tests(analysis);
+    run_step("derive-extent", kernel.extent.function,
+             [&] { kernel.extent = derive_extent(analysis, tests, kernel.symbol + "_extent"); });
+    run_step("derive-bounds", kernel.bounds,
+             [&] { kernel.bounds = derive_bounds(analysis, tests, kernel.symbol + "_bounds"); });
+  }
+  if (includes(kernel.backends, Backend::cpu)) kernel.cpu = generate_cpu(item, machine, kernel.symbol);
+}
+
+std::string compile(llvm::Module& module, llvm::ArrayRef<GeneratedKernel> kernels, const Machine& machine) {
+  std::vector<llvm::Function*> exported;
+  for (const GeneratedKernel& kernel : kernels) {
+    for (llvm::Function* check : {kernel.extent.function, kernel.bounds}) {
+      if (check == nullptr) continue;
+      run_passes(*check, "early-cse,instcombine<no-verify-fixpoint>,adce");
+      exported.push_back(check);
+    }
+    for (const CpuVariant& variant : kernel.cpu.variants) exported.push_back(variant.entry);
+  }
+  std::string object;
+  run_step("compile", nullptr, [&] { object = machine.compile(module, exported); });
+  return object;
+}
+
+}  // namespace
+
+std::optional<FileOutputs> generate(const FileJob& job) {
+  llvm::LLVMContext context;
+  std::optional<Scan> scanned;
+  run_step("scan", nullptr, [&] { scanned = scan(job.source, context); });
+  if (!scanned) return std::nullopt;
+  llvm::Module& module = *scanned->module;
+  const Machine machine(module);
+  link_library(module);
+
+  Inliner inliner;
+  std::vector<GeneratedKernel> kernels;
+  for (const Declaration& declaration : scanned->kernels) {
+    const llvm::PrettyStackTraceFormat context_of_crash("generating kernel '%s'",
+                                                        declaration.full_name.c_str());
+    const std::string symbol = as_identifier("kiln_" + declaration.name + "_" +
+                                             hash_of(job.target + job.source.path + declaration.identity));
+    const Backend own = declaration.options.backends;
+    try {
+      GeneratedKernel kernel{lower(declaration, module, inliner), symbol,
+                             own != Backend::none ? own : job.backends};
+      run_back_ends(kernel, machine);
+      kernels.push_back(std::move(kernel));
+    } catch (const UserError& error) {
+      error.print();
+    }
+  }
+  if (kernels.size() != scanned->kernels.size()) return std::nullopt;
+
+  std::vector<ManifestEntry> entries;
+  for (const GeneratedKernel& kernel : kernels) entries.push_back(describe_entry(kernel));
+  return FileOutputs{compile(module, kernels, machine), write_binding(job.source, kernels),
+                     write_manifest(entries), std::move(scanned->included_files)};
+}
+
+}  // namespace kiln::gen

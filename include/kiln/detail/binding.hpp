@@ -1,0 +1,36 @@
+// Included by generated code, after the scanned file.
+#pragma once
+
+#include <kiln/detail/argument.hpp>
+#include <kiln/detail/signature.hpp>
+#include <kiln/kernel.hpp>
+
+#include <cstddef>
+#include <type_traits>
+
+// These stay off for the generated code that follows.
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"
+#pragma GCC diagnostic ignored "-Wmissing-declarations"
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wmissing-prototypes"
+#pragma clang diagnostic ignored "-Wunneeded-internal-declaration"
+#endif
+
+namespace kiln::detail {
+
+template <class Tag, auto Kernel>
+struct Expose {
+  friend constexpr auto kernel_of(Tag /*tag*/) { return Kernel; }
+};
+
+template <class T>
+constexpr bool has_layout(std::size_t size, std::size_t alignment, Number number) {
+  using Value =
+      typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>, std::type_identity<T>>::type;
+  return sizeof(T) == size && alignof(T) == alignment &&
+         (sizeof(T) > sizeof(double) || number_kind<Value>() == number);
+}
+
+}  // namespace kiln::detail
