@@ -6,6 +6,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DataLayout.h>
+#include <llvm/IR/DebugProgramInstruction.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -134,6 +135,11 @@ void bind_shared_variables(Item& item) {
                                      layout.getTypeAllocSize(global->getValueType()),
                                      global->getAlign().valueOrOne().value()});
     llvm::Argument& argument = *std::prev(item.function->arg_end());
+    // The variable that the user binds it to will give it its name.
+    for (llvm::Instruction& instruction : llvm::instructions(*item.function))
+      for (llvm::DbgVariableRecord& record : llvm::filterDbgVars(instruction.getDbgRecordRange()))
+        if (llvm::is_contained(record.location_ops(), global))
+          record.replaceVariableLocationOp(global, &argument);
     global->replaceUsesWithIf(&argument, [&](const llvm::Use& use) {
       const auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser());
       return user != nullptr && user->getFunction() == item.function;
