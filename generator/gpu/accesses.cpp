@@ -122,6 +122,8 @@ Expression Values::pointer_comparison(const llvm::CmpInst& compare, llvm::String
                          right.rest.is_zero() && left.type->name == right.type->name &&
                          left.object->space == right.object->space;
   if (are_alike && !compare.isSigned()) return binary(address(left), operation, address(right));
+  if (compare.isEquality() && llvm::isa<llvm::ConstantPointerNull>(compare.getOperand(1)))
+    return binary(any_pointer(*compare.getOperand(0)), operation, {"nullptr"});
   const auto number = [&](unsigned side) {
     return to_integer(any_pointer(*compare.getOperand(side)), 64,
                       compare.isSigned() ? Sign::with : Sign::without);
@@ -158,10 +160,10 @@ Expression Values::converted(const llvm::Value& value, const DataType& number) c
 Expression Values::load(const llvm::LoadInst& load) const {
   const Path path = path_to_number(*load.getPointerOperand());
   const DataType* declared = number_accessed(load);
-  const DataType wanted = types_.number_for(*load.getType(), Sign::without);
-  if (declared == nullptr) return call("kiln::load", pointer_to(path, wanted, true)).having(Sign::without);
+  const DataType wanted = types_.number_for(*load.getType(), Sign::with);
+  if (declared == nullptr) return call("kiln::load", pointer_to(path, wanted, true));
   if ((declared->number == Number::floating) == (wanted.number == Number::floating)) return place(path);
-  return types_.bit_cast(wanted.name, place(path)).having(Sign::without);
+  return types_.bit_cast(wanted.name, place(path));
 }
 
 std::string Values::store(const llvm::StoreInst& store) const {

@@ -164,9 +164,17 @@ class BodyBuilder {
                            is_computed_here ? source->getDebugLoc().get() : nullptr});
     }
     std::erase_if(pending, [](const Copy& copy) { return copy.value.text == copy.variable->name; });
+    // A loop's counter goes last, from where it can move to the head of a `for`.
+    if (const auto* test = llvm::dyn_cast<llvm::BranchInst>(to.getTerminator());
+        test != nullptr && test->isConditional()) {
+      const std::string condition = values_.of(*test->getCondition()).text;
+      const auto counter =
+          llvm::find_if(pending, [&](const Copy& copy) { return mentions(condition, copy.variable->name); });
+      if (counter != pending.end()) std::rotate(counter, std::next(counter), pending.end());
+    }
     const auto is_needed = [&](const Copy& copy) {
       return llvm::any_of(pending, [&](const Copy& other) {
-        return &other != &copy && llvm::is_contained(identifiers_in(other.value.text), copy.variable->name);
+        return &other != &copy && mentions(other.value.text, copy.variable->name);
       });
     };
     while (!pending.empty()) {
@@ -222,11 +230,11 @@ class BodyBuilder {
 
   [[nodiscard]] Statement masked_barrier(const llvm::CallInst& barrier, const Expression& takes_part) const {
     const llvm::DILocation* place = barrier.getDebugLoc().get();
-    const Variable* result = values_.variable(barrier);
     if (barrier.getType()->isVoidTy()) return {Statement::Kind::simple, values_.effect(barrier), place};
     const Expression value = values_.collective(barrier, &takes_part);
+    const Variable* result = values_.variable(barrier);
     return result != nullptr ? assign(Statement::Kind::simple, result->name, value, place)
-                             : Statement{Statement::Kind::simple, "(void)" + value.text, place};
+                             : Statement{Statement::Kind::simple, cast("void", value).text, place};
   }
 
   const Values& values_;

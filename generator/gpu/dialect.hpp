@@ -61,7 +61,7 @@ inline constexpr Dialect metal{.name = "Metal",
                                .math_scope = "metal::precise::",
                                .float_math_suffix = "",
                                .most_shared_bytes = 32 << 10,
-                               .most_scalar_bytes = 64 << 10,
+                               .most_scalar_bytes = UINT64_MAX,
                                .is_metal = true};
 
 }  // namespace kiln::gen::gpu

@@ -33,7 +33,7 @@ class EntryPrinter {
 
   std::string print(const std::string& name) {
     if (dialect_.is_metal) {
-      built_ins_ = {names_.local("local"), names_.local("block"), names_.local("block_size")};
+      built_ins_ = {names_.local("local_id"), names_.local("block"), names_.local("block_size")};
     }
     for (const CudaArgument& argument : launch_arguments(translation_)) add_parameter(argument);
     if (scalar_bytes_ > dialect_.most_scalar_bytes)
@@ -110,7 +110,8 @@ class EntryPrinter {
     const Slot& slot = kernel_.slots[index];
     const bool is_number = slot.kind == SlotKind::scalar && slot.element.number != Number::none;
     const unsigned argument = argument_for(is_number ? Input::Kind::value : Input::Kind::address, index);
-    const DataType type = is_number ? translation_.types.adopt(slot.element) : object(argument).type;
+    const DataType type =
+        is_number ? translation_.types.number(slot.element.number, slot.element.size) : object(argument).type;
     std::string& passed = passed_[argument];
     if (slot.kind == SlotKind::scalar) {
       passed = add_scalar(type, passed);

@@ -44,8 +44,12 @@ Expression binary(const Expression& left, llvm::StringRef operation, const Expre
   const bool chains = left.precedence == precedence && precedence != Precedence::comparison &&
                       (precedence >= Precedence::sum || left.operation == operation);
   const std::string first = chains ? left.text : left.operand(least);
-  return {first + " " + operation.str() + " " + right.operand(least), precedence, left.sign, operation,
-          first.size()};
+  return {first + " " + operation.str() + " " + right.operand(least),
+          precedence,
+          left.sign,
+          operation,
+          left.text,
+          right.text};
 }
 
 Expression unary(llvm::StringRef operation, const Expression& operand) {
@@ -74,22 +78,26 @@ Expression call(llvm::StringRef function, llvm::ArrayRef<Expression> arguments) 
 std::string assignment(const std::string& target, const Expression& value) {
   const bool has_short_form =
       value.precedence == Precedence::bitwise || value.precedence > Precedence::comparison;
-  if (!has_short_form || llvm::StringRef(value.text).take_front(value.left_size) != target)
-    return target + " = " + value.text;
+  if (!has_short_form || value.left != target) return target + " = " + value.text;
   const std::string operation = value.operation.str();
-  const std::string right = value.text.substr(value.left_size + operation.size() + 2);
-  if (value.precedence == Precedence::sum && right == "1") return operation + operation + target;
-  return target + " " + operation + "= " + right;
+  if (value.precedence == Precedence::sum && llvm::StringRef(value.right).rtrim("uL") == "1")
+    return operation + operation + target;
+  return target + " " + operation + "= " + value.right;
 }
 
 llvm::SmallVector<llvm::StringRef> identifiers_in(llvm::StringRef text) {
-  const auto is_in_word = [](char c) { return llvm::isAlnum(c) || c == '_'; };
   llvm::SmallVector<llvm::StringRef> identifiers;
-  while (!text.empty()) {
-    const llvm::StringRef gap = text.take_until(is_in_word);
-    const llvm::StringRef word = text.drop_front(gap.size()).take_while(is_in_word);
-    if (!word.empty() && !gap.ends_with(".") && !gap.ends_with("::")) identifiers.push_back(word);
-    text = text.drop_front(gap.size() + word.size());
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < text.size();) {
+    const llvm::StringRef word =
+        text.drop_front(at).take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+    const llvm::StringRef before = text.take_front(at);
+    const llvm::StringRef after = text.drop_front(at + word.size());
+    const bool is_variable =
+        !is_in_string && !before.ends_with(".") && !before.ends_with("::") && !after.starts_with("::");
+    if (!word.empty() && is_variable) identifiers.push_back(word);
+    is_in_string ^= text[at] == '"';
+    at += text[at] == '\\' ? 2 : std::max<std::size_t>(word.size(), 1);
   }
   return identifiers;
 }

@@ -28,9 +28,9 @@ struct Expression {
   std::string text;
   Precedence precedence = Precedence::primary;
   Sign sign = Sign::with;
-  /// Of a binary expression: the operator, and the length of the text to its left.
+  /// The parts of a binary expression.
   llvm::StringRef operation = {};
-  std::size_t left_size = 0;
+  std::string left = {}, right = {};
 
   [[nodiscard]] Expression having(Sign new_sign) const;
   /// The text, in parentheses unless it binds at least this tightly.
@@ -54,7 +54,11 @@ Expression call(llvm::StringRef function, llvm::ArrayRef<Expression> arguments);
 /// `target = value`, or its short form such as `target += 2`.
 std::string assignment(const std::string& target, const Expression& value);
 
-/// Each identifier in a piece of source, but for those that name a member.
+/// Each identifier in a piece of source that may name a variable.
 llvm::SmallVector<llvm::StringRef> identifiers_in(llvm::StringRef text);
+
+inline bool mentions(llvm::StringRef text, llvm::StringRef variable) {
+  return llvm::is_contained(identifiers_in(text), variable);
+}
 
 }  // namespace kiln::gen::gpu

@@ -10,9 +10,18 @@ namespace {
 
 constexpr int deepest_expression = 7;
 
+bool reads_member_of_parameter(const llvm::Instruction& instruction) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+  if (load == nullptr || !load->isSimple()) return false;
+  const auto* object =
+      llvm::dyn_cast<llvm::Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets());
+  return object != nullptr && object->hasNoAliasAttr() && object->onlyReadsMemory();
+}
+
 /// These cost nothing, and read better in place than behind a name.
 bool is_always_folded(const llvm::Instruction& instruction) {
-  return llvm::isa<llvm::GetElementPtrInst, llvm::ExtractValueInst>(instruction) ||
+  return reads_member_of_parameter(instruction) ||
+         llvm::isa<llvm::GetElementPtrInst, llvm::ExtractValueInst>(instruction) ||
          (llvm::isa<llvm::SExtInst, llvm::ZExtInst>(instruction) && user_name(instruction).empty());
 }
 

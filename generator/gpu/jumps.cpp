@@ -56,13 +56,6 @@ std::size_t size_of(const Statements& statements) {
   return size;
 }
 
-/// Whether the other side of a branch reads better first: it is the only one, or the shorter way out.
-bool should_swap(const Statement& branch) {
-  if (branch.body.empty()) return true;
-  return ends_in_jump(branch.otherwise) &&
-         (!ends_in_jump(branch.body) || size_of(branch.otherwise) < size_of(branch.body));
-}
-
 /// Dissolves the scopes that nothing leaves, and each `else` that follows a jump.
 Statements flatten(Statements statements) {
   Statements flat;
@@ -76,11 +69,7 @@ Statements flatten(Statements statements) {
       append(std::move(statement.body));
       continue;
     }
-    if (statement.is(Kind::branch) && should_swap(statement)) {
-      std::swap(statement.body, statement.otherwise);
-      std::swap(statement.text, statement.opposite);
-    }
-    if (statement.is(Kind::branch) && statement.body.empty()) continue;
+    if (statement.is(Kind::branch) && !order_sides(statement)) continue;
     Statements following =
         ends_in_jump(statement.body) ? std::exchange(statement.otherwise, {}) : Statements{};
     flat.push_back(std::move(statement));
@@ -141,6 +130,17 @@ class JumpResolver {
 };
 
 }  // namespace
+
+bool order_sides(Statement& branch) {
+  const bool is_shorter_way_out =
+      ends_in_jump(branch.otherwise) &&
+      (!ends_in_jump(branch.body) || size_of(branch.otherwise) < size_of(branch.body));
+  if (branch.body.empty() || is_shorter_way_out) {
+    std::swap(branch.body, branch.otherwise);
+    std::swap(branch.text, branch.opposite);
+  }
+  return !branch.body.empty();
+}
 
 void resolve_jumps(Body& body, Names& names) {
   drop_needless_jumps(body.statements, {function_end});

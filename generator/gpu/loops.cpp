@@ -5,10 +5,6 @@
 namespace kiln::gen::gpu {
 namespace {
 
-bool mentions(llvm::StringRef text, llvm::StringRef variable) {
-  return llvm::is_contained(identifiers_in(text), variable);
-}
-
 bool has_continue(const Statements& statements) {
   return llvm::any_of(statements, [](const Statement& statement) {
     return statement.text == "continue" ||

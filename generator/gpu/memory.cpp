@@ -1,5 +1,6 @@
 #include "gpu/memory.hpp"
 
+#include "gpu/spaces.hpp"
 #include "support/diagnostic.hpp"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -75,6 +76,7 @@ bool descend(Path& path) {
 bool has_literals(const llvm::Constant& constant) {
   if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant))
     return real->getValue().isFinite() && !real->getType()->isHalfTy();
+  if (!constant.getType()->isAggregateType() && !constant.getType()->isVectorTy()) return true;
   for (unsigned index = 0; const llvm::Constant* element = constant.getAggregateElement(index); ++index)
     if (!has_literals(*element)) return false;
   return true;
@@ -117,30 +119,28 @@ Offset Offset::take_elements(std::uint64_t size) {
   return elements;
 }
 
-const DataType& unit_of(const DataType& object) {
-  return object.array_length != 0 ? unit_of(object.fields.front().type) : object;
-}
-
 Memory::Memory(const Item& item, const llvm::Function& function, llvm::ArrayRef<std::string> argument_names,
                const Dialect& dialect, Types& types, Names& names)
     : item_(item), dialect_(dialect), layout_(function.getDataLayout()), types_(types), names_(names) {
   for (const auto [argument, name] : llvm::zip_equal(function.args(), argument_names))
     if (argument.getType()->isPointerTy()) add_argument(argument, name);
   std::vector<const llvm::Instruction*> pointers;
+  llvm::SmallVector<const llvm::Constant*> unfinished_tables;
   for (const llvm::Instruction& instruction : llvm::instructions(function)) {
     for (const llvm::Value* operand : instruction.operands()) {
       llvm::StringRef text;
       if (calls(instruction, hook::print) && operand->getType()->isPointerTy() &&
           llvm::getConstantStringInfo(operand, text))
         continue;
-      if (llvm::isa<llvm::GlobalVariable>(operand)) add_tables(*llvm::cast<llvm::Constant>(operand));
+      if (llvm::isa<llvm::GlobalVariable>(operand))
+        add_tables(*llvm::cast<llvm::Constant>(operand), unfinished_tables);
     }
     if (const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
       DataType type = types.adopt(variable->getAllocatedType());
       if (variable->isArrayAllocation())
         type =
             Types::array(type, std::max<std::uint64_t>(1, *variable->getAllocationSize(layout_) / type.size));
-      objects_[variable] = {names.local(user_name(*variable), "local"), std::move(type)};
+      add(*variable, names.local(user_name(*variable), "own"), std::move(type));
     } else if (instruction.getType()->isPointerTy() && !llvm::isa<llvm::GetElementPtrInst>(instruction)) {
       pointers.push_back(&instruction);
     }
@@ -151,52 +151,62 @@ Memory::Memory(const Item& item, const llvm::Function& function, llvm::ArrayRef<
 
 void Memory::add_argument(const llvm::Argument& argument, const std::string& name) {
   const Slot* slot = item_.slot_at(&argument);
-  Object& object = objects_[&argument];
   if (slot == nullptr) {
-    object = {name, types_.adopt(item_.shared_variables[item_.input_of(&argument)->index].type), false,
-              Space::group};
-  } else if (slot->kind == SlotKind::scalar) {
-    object = {name, types_.adopt_as_value(slot->element), false, Space::constant, true};
-  } else if (has_length(slot->kind)) {
-    object = {name, types_.adopt(slot->element), true,
-              slot->kind == SlotKind::shared ? Space::group : Space::device, slot->is_read_only};
-  } else {
-    object = {name, types_.adopt(slot->element)};
+    add(argument, name, types_.adopt(item_.shared_variables[item_.input_of(&argument)->index].type));
+    return;
   }
+  Object& object = add(
+      argument, name,
+      slot->kind == SlotKind::scalar ? types_.adopt_as_value(slot->element) : types_.adopt(slot->element));
+  object.is_pointer = has_length(slot->kind);
+  object.is_read_only = slot->is_read_only;
 }
 
-/// A table comes after those that it points to.
-void Memory::add_tables(const llvm::Constant& user) {
+/// A table comes after the others that it points to.
+void Memory::add_tables(const llvm::Constant& user,
+                        llvm::SmallVectorImpl<const llvm::Constant*>& unfinished) {
   const auto* table = llvm::dyn_cast<llvm::GlobalVariable>(&user);
-  if (table != nullptr && !seen_tables_.insert(table).second) return;
-  for (const llvm::Value* operand : user.operands()) add_tables(*llvm::cast<llvm::Constant>(operand));
-  if (table == nullptr) return;
+  if (table == nullptr) {
+    for (const llvm::Value* operand : user.operands())
+      add_tables(*llvm::cast<llvm::Constant>(operand), unfinished);
+    return;
+  }
+  if (objects_.contains(table) || (!unfinished.empty() && unfinished.back() == table)) return;
+  if (llvm::is_contained(unfinished, table))
+    refuse(*item_.declaration,
+           "uses constants that point to each other, which " + dialect_.name + " cannot initialise",
+           "put them in one array, or link them by indices");
+  unfinished.push_back(table);
+  add_tables(*table->getInitializer(), unfinished);
+  unfinished.pop_back();
   llvm::Type* type = table->getValueType();
-  objects_[table] = {names_.global(table_name(*table), "table"),
-                     types_.adopt(has_literals(*table->getInitializer()) ? type : without_floats(type)),
-                     false, Space::constant, true};
+  add(*table, names_.global(table_name(*table), "table"),
+      types_.adopt(has_literals(*table->getInitializer()) ? type : without_floats(type)))
+      .is_read_only = true;
 }
 
 void Memory::add_pointer(const llvm::Instruction& pointer) {
-  llvm::SmallVector<const llvm::Value*> targets;
-  llvm::getUnderlyingObjects(&pointer, targets, nullptr, /*MaxLookup=*/0);
-  llvm::erase_if(targets, llvm::IsaPred<llvm::ConstantPointerNull, llvm::UndefValue>);
-  Object variable{names_.local(user_name(pointer), "p"), types_.byte(), true, Space::thread,
-                  !targets.empty()};
-  for (const llvm::Value* target : targets) {
-    const bool is_known = llvm::isa<llvm::Argument, llvm::AllocaInst, llvm::GlobalVariable>(target);
-    if (dialect_.is_metal &&
-        (!is_known || (target != targets.front() && object(*target).space != variable.space)))
-      refuse(*item_.declaration, pointer,
-             "has a pointer whose address space is known only at run time, which Metal lacks",
-             "keep an index, and let each pointer stay within buffers, shared memory, constants or local "
-             "variables");
-    variable.is_read_only &= is_known && object(*target).is_read_only;
-    if (!is_known || target != targets.front()) continue;
-    variable.space = object(*target).space;
-    variable.type = unit_of(object(*target).type);
-  }
+  const auto targets = targets_of(pointer);
+  const auto space = targets.empty() ? Space::thread : space_of(*targets.front(), item_);
+  const auto is_in_space = [&](const llvm::Value* target) {
+    return space && space_of(*target, item_) == space;
+  };
+  if (dialect_.is_metal && !llvm::all_of(targets, is_in_space))
+    refuse(*item_.declaration, pointer,
+           "has a pointer whose address space is known only at run time, which Metal lacks",
+           "keep an index in its place");
+  const auto is_read_only = [&](const llvm::Value* target) {
+    return space_of(*target, item_) && object(*target).is_read_only;
+  };
+  Object variable{names_.local(user_name(pointer), "p"),
+                  !targets.empty() && space ? unit_of(object(*targets.front()).type) : types_.byte(), true,
+                  space.value_or(Space::thread), llvm::all_of(targets, is_read_only)};
   objects_[&pointer] = std::move(variable);
+}
+
+Object& Memory::add(const llvm::Value& target, std::string name, DataType type) {
+  return objects_[&target] = {std::move(name), std::move(type), false,
+                              space_of(target, item_).value_or(Space{})};
 }
 
 /// A pointer keeps its type only if all that it is given are whole elements of that type.

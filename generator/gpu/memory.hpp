@@ -4,7 +4,6 @@
 #include "gpu/types.hpp"
 #include "item.hpp"
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 
 namespace kiln::gen::gpu {
@@ -46,9 +45,6 @@ struct Path {
   Offset rest;
 };
 
-/// What a pointer variable that walks over `object` points to: its innermost element.
-const DataType& unit_of(const DataType& object);
-
 class Memory {
  public:
   /// `function` is a prepared copy of the item's. `argument_names` has a name for each of its arguments.
@@ -66,8 +62,9 @@ class Memory {
 
  private:
   void add_argument(const llvm::Argument& argument, const std::string& name);
-  void add_tables(const llvm::Constant& user);
+  void add_tables(const llvm::Constant& user, llvm::SmallVectorImpl<const llvm::Constant*>& unfinished);
   void add_pointer(const llvm::Instruction& pointer);
+  Object& add(const llvm::Value& target, std::string name, DataType type);
   void settle_pointer_types(llvm::ArrayRef<const llvm::Instruction*> pointers);
 
   const Item& item_;
@@ -76,7 +73,6 @@ class Memory {
   Types& types_;
   Names& names_;
   llvm::MapVector<const llvm::Value*, Object> objects_;
-  llvm::DenseSet<const llvm::GlobalVariable*> seen_tables_;
 };
 
 /// The name that the user gave a value, if any.

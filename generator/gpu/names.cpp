@@ -8,20 +8,33 @@ namespace kiln::gen::gpu {
 namespace {
 
 bool is_keyword(llvm::StringRef name) {
-  static const llvm::StringSet<> keywords = {
-#define KEYWORD(word, languages) #word,
-#define ALIAS(word, keyword, languages) word,
-#define CXX_KEYWORD_OPERATOR(word, token) #word,
+  static const llvm::StringMap<llvm::StringRef> languages_by_keyword = {
+#define KEYWORD(word, languages) {#word, #languages},
+#define ALIAS(word, keyword, languages) {word, #languages},
+#define CXX_KEYWORD_OPERATOR(word, token) {#word, "KEYCXX"},
 #include <clang/Basic/TokenKinds.def>
-      // Metal's own.
-      "as_type", "constant", "device", "fragment", "kernel", "object_data", "ray_data", "thread",
-      "threadgroup", "threadgroup_imageblock", "uint3", "vertex",
-      // The macros that are in lower case.
-      "errno", "linux", "unix"};
-  return keywords.contains(name);
+  };
+  static const llvm::StringSet<> metal_words = {"as_type",
+                                                "constant",
+                                                "device",
+                                                "fragment",
+                                                "half",
+                                                "kernel",
+                                                "object_data",
+                                                "ray_data",
+                                                "thread",
+                                                "threadgroup",
+                                                "threadgroup_imageblock",
+                                                "uint3",
+                                                "vertex"};
+  static const llvm::StringSet<> macros = {"errno", "linux", "unix"};
+  // `in` and `out` are keywords of HLSL alone.
+  const llvm::StringRef languages = languages_by_keyword.lookup(name);
+  return (!languages.empty() && languages != "KEYHLSL") || metal_words.contains(name) ||
+         macros.contains(name);
 }
 
-/// Macros and CUDA's built-in variables have a capital, and more than two characters.
+/// Other macros, and CUDA's built-in variables, have a capital, and more than two characters.
 bool may_be_taken(llvm::StringRef name) {
   return is_keyword(name) || name.starts_with("kiln") ||
          (name.size() > 2 && llvm::any_of(name, [](char c) { return llvm::isUpper(c); }));

@@ -1,9 +1,8 @@
 #include "gpu/prepare.hpp"
 
-#include "item.hpp"
+#include "gpu/spaces.hpp"
 #include "support/passes.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -100,9 +99,7 @@ void add_fences(llvm::Instruction& access, AtomicOrdering order) {
 
 /// A GPU has no atomics on a thread's own memory, and needs none.
 bool is_private(const llvm::Value* pointer) {
-  llvm::SmallVector<const llvm::Value*> objects;
-  llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
-  return llvm::all_of(objects, llvm::IsaPred<llvm::AllocaInst>);
+  return llvm::all_of(targets_of(*pointer), llvm::IsaPred<llvm::AllocaInst>);
 }
 
 bool is_in_language(const AtomicRMWInst& update, const Dialect& dialect) {
@@ -189,11 +186,12 @@ void prepare_loads_or_stores(llvm::Function& function) {
 
 }  // namespace
 
-void prepare(llvm::Function& function, const Dialect& dialect) {
+void prepare(llvm::Function& function, const Item& item, const Dialect& dialect) {
   for (llvm::Instruction* instruction : instructions_of(function)) expand_constants(*instruction);
   for (llvm::FreezeInst* freeze : instructions_of<llvm::FreezeInst>(function))
     if (freeze->getType()->isPointerTy()) replace_and_erase(*freeze, freeze->getOperand(0));
   for (llvm::Instruction* instruction : instructions_of(function)) access_as_integer(*instruction);
+  if (dialect.is_metal) separate_spaces(function, item);
   prepare_loads_or_stores<llvm::LoadInst>(function);
   prepare_loads_or_stores<llvm::StoreInst>(function);
   for (llvm::AtomicCmpXchgInst* exchange : instructions_of<llvm::AtomicCmpXchgInst>(function))
@@ -201,7 +199,7 @@ void prepare(llvm::Function& function, const Dialect& dialect) {
   for (AtomicRMWInst* update : instructions_of<AtomicRMWInst>(function)) prepare_update(*update, dialect);
   // After the loops for atomics, which may compute in half.
   for (llvm::Instruction* instruction : instructions_of(function)) compute_half_as_float(*instruction);
-  run_passes(function, "dce,loop-simplify,lcssa");
+  run_passes(function, "adce,loop-simplify,lcssa");
 }
 
 void split_at_barriers(llvm::Function& function) {

@@ -1,15 +1,14 @@
 #pragma once
 
 #include "gpu/dialect.hpp"
-
-#include <llvm/IR/Function.h>
+#include "item.hpp"
 
 namespace kiln::gen::gpu {
 
 /// Rewrites a copy of an item's function so that each instruction has a C form. Afterwards no operand is a
 /// constant expression; memory holds no pointers; half is only moved and converted; atomics are relaxed,
 /// between fences, and those that the language has; and the function is still in LCSSA form.
-void prepare(llvm::Function& function, const Dialect& dialect);
+void prepare(llvm::Function& function, const Item& item, const Dialect& dialect);
 
 /// Starts a block at each barrier, for masking.
 void split_at_barriers(llvm::Function& function);

@@ -5,6 +5,20 @@
 namespace kiln::gen::gpu {
 namespace {
 
+unsigned line_of(const Statement& statement) {
+  const llvm::DILocation* place = user_frame(statement.place);
+  return place != nullptr ? place->getLine() : 0;
+}
+
+bool fits_on_one_line(const Statement& branch) {
+  constexpr std::size_t longest = 90;
+  const Statement& only = branch.body.front();
+  return branch.body.size() == 1 && branch.otherwise.empty() && only.body.empty() &&
+         !only.is(Statement::Kind::loop) && only.declarations.empty() &&
+         (line_of(only) == 0 || line_of(only) == line_of(branch)) &&
+         branch.text.size() + only.text.size() <= longest;
+}
+
 class Renderer {
  public:
   void render(const Statements& statements, int depth) {
@@ -36,8 +50,7 @@ class Renderer {
 
   void render_branch(const Statement& branch, llvm::StringRef opening, int depth) {
     const std::string head = opening.str() + branch.text + ")";
-    if (opening.starts_with("if") && branch.otherwise.empty() &&
-        branch.body.front().is(Statement::Kind::jump))
+    if (opening.starts_with("if") && fits_on_one_line(branch))
       return write(depth, head + " " + branch.body.front().text + ";");
     write(depth, head + " {");
     render(branch.body, depth + 1);

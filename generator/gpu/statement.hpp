@@ -30,6 +30,7 @@ struct Statement {
   std::string text = {};
   const llvm::DILocation* place = nullptr;
   std::string target = {};    ///< The variable that it assigns, or that a `for` counts with.
+  Expression value = {};      ///< That it assigns.
   std::string opposite = {};  ///< Of a branch's condition.
   Label label = function_end;
   Statements body = {}, otherwise = {};
@@ -46,14 +47,20 @@ struct Body {
 
 inline Statement assign(Statement::Kind kind, const std::string& variable, const Expression& value,
                         const llvm::DILocation* place = nullptr) {
-  return {kind, assignment(variable, value), place, variable};
+  return {kind, assignment(variable, value), place, variable, value};
 }
 
 inline Statement jump_to(Label label) { return {.kind = Statement::Kind::jump, .label = label}; }
 
+/// Puts first the side of a branch that reads better there. False if neither side does anything.
+bool order_sides(Statement& branch);
+
 /// Makes each jump a fall-through, `break`, `continue` or `return`; one that leaves several levels sets a
 /// flag.
 void resolve_jumps(Body& body, Names& names);
+
+/// Makes one variable of two that SSA form has split, where a copy joins them. Needs jumps resolved.
+void merge_variables(Body& body);
 
 /// Moves tests and counters to the heads of their loops. Needs jumps resolved.
 void shape_loops(Statements& statements);

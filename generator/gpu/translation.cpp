@@ -13,7 +13,7 @@ namespace {
 llvm::Function* prepared_copy(const Item& item, const Dialect& dialect) {
   llvm::ValueToValueMapTy copies;
   llvm::Function* copy = llvm::CloneFunction(item.function, copies);
-  prepare(*copy, dialect);
+  prepare(*copy, item, dialect);
   return copy;
 }
 
@@ -95,6 +95,7 @@ std::string print_item(Translation& translation) {
 
   Body body = build_body(*translation.tree, translation.values, translation.names, translation.is_masked);
   resolve_jumps(body, translation.names);
+  merge_variables(body);
   shape_loops(body.statements);
   declare_variables(body);
   return tables + wrapped_list(dialect.function.str() + "void " + translation.item_name, parameters) +

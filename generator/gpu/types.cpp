@@ -18,6 +18,17 @@ llvm::StringRef short_name(llvm::StringRef name) {
   return name.substr(name.find_last_of(':') + 1);
 }
 
+/// Clang writes a constant array that ends in zeros as its first elements and an array of the rest.
+llvm::Type* element_of_split_array(const llvm::StructType& record) {
+  if (!record.isPacked() || record.elements().empty() || !record.elements().back()->isArrayTy())
+    return nullptr;
+  llvm::Type* element = record.elements().back()->getArrayElementType();
+  const auto is_part = [&](const llvm::Type* part) {
+    return part == element || (part->isArrayTy() && part->getArrayElementType() == element);
+  };
+  return !element->isEmptyTy() && llvm::all_of(record.elements(), is_part) ? element : nullptr;
+}
+
 template <class Real>
 Expression shortest_decimal(Real value, llvm::StringRef suffix) {
   std::array<char, 32> buffer{};
@@ -97,6 +108,8 @@ DataType Types::describe(llvm::Type* type) const {
                   size);
   }
   if (record->getNumElements() == 1) return describe(record->getElementType(0));
+  if (llvm::Type* element = element_of_split_array(*record))
+    return array(describe(element), size / layout_.getTypeAllocSize(element));
   const llvm::StructLayout& places = *layout_.getStructLayout(record);
   DataType described{
       .name = record->hasName() ? record->getName().split('.').second.split('.').first.str() : "",
@@ -117,7 +130,10 @@ DataType Types::define_struct(const DataType& original, std::vector<DataType::Fi
   const auto append = [&](llvm::StringRef name, DataType member) {
     const DataType::Field& field =
         type.fields.emplace_back(member_names.local(name, "m"), end, true, std::move(member));
-    body += "  " + declare(field.type, field.name) + ";\n";
+    // An earlier member may have the name of this one's type.
+    const bool is_hidden =
+        llvm::any_of(type.fields, [&](const auto& other) { return other.name == unit_of(field.type).name; });
+    body += (is_hidden ? "  ::" : "  ") + declare(field.type, field.name) + ";\n";
     end += field.type.size;
   };
   const auto pad_to = [&](std::uint64_t offset) {

@@ -21,7 +21,13 @@ constexpr bool is_c_width(unsigned bits) { return bits >= 8 && llvm::isPowerOf2_
 inline unsigned container_bits(unsigned bits) { return std::max<unsigned>(32, llvm::PowerOf2Ceil(bits)); }
 
 inline Sign sign_of(const DataType& type) {
-  return type.number == Number::unsigned_integer ? Sign::without : Sign::with;
+  return type.number == Number::unsigned_integer || type.number == Number::boolean ? Sign::without
+                                                                                   : Sign::with;
+}
+
+/// The innermost element of an array; any other type itself.
+inline const DataType& unit_of(const DataType& type) {
+  return type.array_length != 0 ? unit_of(type.fields.front().type) : type;
 }
 
 /// Turns the user's and LLVM's types into DataTypes that can be printed: each name is C, and the members of

@@ -1,6 +1,7 @@
 #include "gpu/values.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -112,10 +113,9 @@ Values::Values(const Item& item, const llvm::Function& function, llvm::ArrayRef<
       folding_(function) {
   for (const auto [argument, input, name] : llvm::zip_equal(function.args(), item.inputs, argument_names)) {
     if (argument.getType()->isPointerTy()) continue;
-    const bool is_unsigned =
-        input.kind == Input::Kind::length ||
-        (input.kind == Input::Kind::value &&
-         sign_of(types.adopt(item.declaration->slots[input.index].element)) == Sign::without);
+    const bool is_unsigned = input.kind == Input::Kind::length ||
+                             (input.kind == Input::Kind::value &&
+                              sign_of(item.declaration->slots[input.index].element) == Sign::without);
     add_variable(argument, name, is_unsigned ? Sign::without : Sign::with);
   }
   // In this order, all that an instruction other than a phi reads already has its variable.
@@ -153,6 +153,10 @@ const Variable* Values::variable(const llvm::Value& value) const {
 std::string Values::effect(const Instruction& instruction) const {
   if (!instruction.mayHaveSideEffects()) return {};
   if (llvm::isa<llvm::FenceInst>(instruction)) return "__threadfence()";
+  // A compiler warns of a member or a dereference whose value is dropped.
+  if (llvm::isa<llvm::LoadInst>(instruction) ||
+      (is_barrier(instruction) && !instruction.getType()->isVoidTy()))
+    return cast("void", compute(instruction)).text;
   const auto* write = llvm::dyn_cast<llvm::StoreInst>(&instruction);
   return write != nullptr && write->isSimple() ? store(*write) : compute(instruction).text;
 }
@@ -181,6 +185,9 @@ Expression Values::negation(const llvm::Value& condition) const {
 
 Expression Values::as(const llvm::Value& value, Sign sign) const {
   if (const auto* constant = llvm::dyn_cast<llvm::Constant>(&value)) return types_.literal(*constant, sign);
+  if (llvm::isa<llvm::TruncInst, llvm::SExtInst, llvm::ZExtInst>(value) && folding_.is_folded(value) &&
+      is_c_width(bits_of(value)))
+    return to_integer(number_converted(llvm::cast<llvm::CastInst>(value)), bits_of(value), sign);
   Expression held = of(value);
   if (!value.getType()->isIntegerTy() || held.sign == sign) return held;
   const unsigned bits = bits_of(value);
@@ -217,6 +224,19 @@ Expression Values::wrapped(const Expression& result, unsigned bits) const {
 /// The sign in which to combine two values where either would do.
 Sign Values::common_sign(const llvm::Value& first, const llvm::Value& second) const {
   return of(llvm::isa<llvm::Constant>(first) ? second : first).sign;
+}
+
+/// The sign for an operation that LLVM has in a signed and an unsigned form. The optimiser prefers the
+/// unsigned one for what it knows not to be negative, but the variables' own sign needs no casts.
+Sign Values::sign_for(const Instruction& operation, bool is_signed) const {
+  if (is_signed) return Sign::with;
+  const auto is_never_negative = [&](const llvm::Value* value) {
+    return llvm::isKnownNonNegative(value, operation.getDataLayout());
+  };
+  const llvm::Value& left = *operation.getOperand(0);
+  return llvm::all_of(operation.operand_values(), is_never_negative)
+             ? common_sign(left, *operation.getOperand(1))
+             : Sign::without;
 }
 
 bool Values::is_safely_signed(const Instruction& arithmetic) const {
@@ -264,7 +284,7 @@ Expression Values::arithmetic(const llvm::BinaryOperator& operation) const {
       return wrapped(unary("~", as(left, sign)), bits);
     return binary(as(left, sign), symbol(opcode), as(right, sign));
   }
-  const Sign sign = operation.isIntDivRem()       ? *sign_shown_by(operation)
+  const Sign sign = operation.isIntDivRem() ? sign_for(operation, sign_shown_by(operation) == Sign::with)
                     : is_safely_signed(operation) ? Sign::with
                                                   : Sign::without;
   if (opcode == Instruction::Sub && llvm::isa<llvm::ConstantInt>(left) &&
@@ -292,8 +312,11 @@ Expression Values::shift(const llvm::BinaryOperator& operation) const {
   Expression amount = known != nullptr ? Expression{std::to_string(places)} : of(right);
   if (known == nullptr && folding_.may_be_speculated(operation))
     amount = binary(amount, "&", {std::to_string(container_bits(bits) - 1)});
-  const Sign sign = operation.getOpcode() == Instruction::AShr ? Sign::with : Sign::without;
-  return wrapped(binary(widened(left, sign), symbol(operation.getOpcode()), amount), bits);
+  const unsigned opcode = operation.getOpcode();
+  const Sign sign =
+      opcode == Instruction::Shl ? Sign::without : sign_for(operation, opcode == Instruction::AShr);
+  const Expression shifted = binary(widened(left, sign), symbol(opcode), amount);
+  return opcode == Instruction::LShr && sign == Sign::without && bits > 16 ? shifted : wrapped(shifted, bits);
 }
 
 Expression Values::comparison(const CmpInst& compare, CmpInst::Predicate predicate) const {
@@ -304,8 +327,7 @@ Expression Values::comparison(const CmpInst& compare, CmpInst::Predicate predica
   if (CmpInst::isFPPredicate(predicate))
     return float_comparison(of(left), predicate, of(right)).having(Sign::without);
   const Sign sign = CmpInst::isEquality(predicate) ? common_sign(left, right)
-                    : CmpInst::isSigned(predicate) ? Sign::with
-                                                   : Sign::without;
+                                                   : sign_for(compare, CmpInst::isSigned(predicate));
   return binary(as(left, sign), symbol(predicate), as(right, sign)).having(Sign::without);
 }
 
@@ -324,9 +346,10 @@ Expression Values::choice(const llvm::SelectInst& select) const {
   return conditional(condition, as(when_true, sign), as(when_false, sign));
 }
 
-/// The number that a widening, or a conversion to a float, takes its integer for.
+/// The number that a conversion takes its integer for.
 Expression Values::number_converted(const llvm::CastInst& convert) const {
   const llvm::Value& source = *convert.getOperand(0);
+  if (llvm::isa<llvm::TruncInst>(convert)) return of(source);
   if (!llvm::isa<llvm::PossiblyNonNegInst>(convert)) return as(source, Sign::with);
   return convert.hasNonNeg() ? of(source) : as(source, Sign::without);
 }
@@ -340,24 +363,27 @@ Expression Values::conversion(const llvm::CastInst& convert) const {
                             : wrapped(to_integer(number, container_bits(bits), sign), bits);
   };
   switch (convert.getOpcode()) {
-    case Instruction::Trunc: {
-      const Expression number = of(source);
-      return resized(number, number.sign);
-    }
+    case Instruction::Trunc:
     case Instruction::SExt:
     case Instruction::ZExt: {
       const Expression number = number_converted(convert);
-      return resized(number, bits_of(source) < 32 ? Sign::with : number.sign);
+      if (llvm::isa<llvm::ZExtInst>(convert) && !is_c_width(bits))
+        return to_integer(number, bits, Sign::without);
+      return resized(number, bits_of(source) < 32 && bits >= 32 ? Sign::with : number.sign);
     }
     case Instruction::FPToSI: return resized(of(source), Sign::with);
     case Instruction::FPToUI: return resized(of(source), Sign::without);
     case Instruction::SIToFP:
     case Instruction::UIToFP:
       return cast(types_.scalar(convert.getType(), Sign::with), number_converted(convert));
-    case Instruction::PtrToInt:
-      return resized(to_integer(any_pointer(source), 64, Sign::without), Sign::without);
+    case Instruction::PtrToInt: {
+      const Expression address = to_integer(any_pointer(source), 64, Sign::without);
+      return bits == 64 ? address : resized(address, Sign::without);
+    }
     case Instruction::IntToPtr:
-      return cast("unsigned char*", to_integer(as(source, Sign::without), 64, Sign::without));
+      return cast("unsigned char*", bits_of(source) == 64
+                                        ? of(source)
+                                        : to_integer(as(source, Sign::without), 64, Sign::without));
     case Instruction::BitCast: return converted(source, types_.number_for(*convert.getType(), Sign::without));
     default: break;
   }

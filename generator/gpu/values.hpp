@@ -54,6 +54,7 @@ class Values {
   /// Cuts a result that was computed in its container down to `bits`.
   [[nodiscard]] Expression wrapped(const Expression& result, unsigned bits) const;
   [[nodiscard]] Sign common_sign(const llvm::Value& first, const llvm::Value& second) const;
+  [[nodiscard]] Sign sign_for(const llvm::Instruction& operation, bool is_signed) const;
   [[nodiscard]] bool is_safely_signed(const llvm::Instruction& arithmetic) const;
 
   [[nodiscard]] Expression arithmetic(const llvm::BinaryOperator& operation) const;
