@@ -152,7 +152,9 @@ class EntryPrinter {
         axes_[index].first_block = add_scalar(int64_, axis_name("first_block", index));
         break;
       case CudaArgument::Kind::failure:
-        add_address({.name = "kiln::Failure", .fields = {}}, failure_ = names_.local("failure"), false);
+        failure_ = names_.local("failure");
+        add_address(Types::opaque("kiln::Failure", sizeof(detail::Failure), alignof(detail::Failure)),
+                    failure_, false);
         break;
       case CudaArgument::Kind::length: {
         std::string& passed = passed_[argument_for(Input::Kind::length, index)];

@@ -39,10 +39,19 @@ Expression shortest_decimal(Real value, llvm::StringRef suffix) {
 
 }  // namespace
 
+DataType Types::opaque(llvm::StringRef name, std::uint64_t size, std::uint64_t alignment) {
+  DataType type;
+  type.name = name;
+  type.size = size;
+  type.alignment = alignment;
+  return type;
+}
+
 DataType Types::number(Number kind, std::uint64_t size) const {
   // A bool is a byte, since copying one that is uninitialised must not be undefined.
   if (kind == Number::boolean) kind = Number::unsigned_integer;
-  DataType type{.name = {}, .size = size, .alignment = size, .number = kind, .fields = {}};
+  DataType type = opaque("", size, size);
+  type.number = kind;
   type.name = kind != Number::floating ? integer(size * 8, sign_of(type))
               : size == 2              ? dialect_.half.str()
               : size == 4              ? "float"
@@ -57,11 +66,9 @@ DataType Types::number_for(const llvm::Type& type, Sign sign) const {
 }
 
 DataType Types::array(DataType element, std::uint64_t length) {
-  DataType type{.name = element.name + "[" + std::to_string(length) + "]",
-                .size = element.size * length,
-                .alignment = element.alignment,
-                .array_length = length,
-                .fields = {}};
+  DataType type =
+      opaque(element.name + "[" + std::to_string(length) + "]", element.size * length, element.alignment);
+  type.array_length = length;
   type.fields.push_back({"", 0, true, std::move(element)});
   return type;
 }
@@ -96,8 +103,7 @@ DataType Types::describe(llvm::Type* type) const {
     const DataType element = describe(vector->getElementType());
     return array(element, size / element.size);
   }
-  if (type->isPointerTy() && !dialect_.is_metal)
-    return {.name = address_type.str(), .size = size, .alignment = size, .fields = {}};
+  if (type->isPointerTy() && !dialect_.is_metal) return opaque(address_type, size, size);
   auto* record = llvm::dyn_cast<llvm::StructType>(type);
   if (record == nullptr) {
     if (size > sizeof(double))
@@ -111,11 +117,9 @@ DataType Types::describe(llvm::Type* type) const {
   if (llvm::Type* element = element_of_split_array(*record))
     return array(describe(element), size / layout_.getTypeAllocSize(element));
   const llvm::StructLayout& places = *layout_.getStructLayout(record);
-  DataType described{
-      .name = record->hasName() ? record->getName().split('.').second.split('.').first.str() : "",
-      .size = size,
-      .alignment = places.getAlignment().value(),
-      .fields = {}};
+  // LLVM names it as in `struct.Particle.3`.
+  const llvm::StringRef name = record->hasName() ? record->getName().split('.').second.split('.').first : "";
+  DataType described = opaque(name, size, places.getAlignment().value());
   for (const auto [index, member] : llvm::enumerate(record->elements()))
     described.fields.push_back(
         {"m" + std::to_string(index), places.getElementOffset(index), true, describe(member)});
@@ -123,7 +127,7 @@ DataType Types::describe(llvm::Type* type) const {
 }
 
 DataType Types::define_struct(const DataType& original, std::vector<DataType::Field> members) {
-  DataType type{.name = {}, .size = original.size, .alignment = original.alignment, .fields = {}};
+  DataType type = opaque("", original.size, original.alignment);
   Names member_names;
   std::uint64_t end = 0;
   std::string body;

@@ -42,6 +42,7 @@ class Types {
   /// The same, but an array is wrapped in a struct, so that it can be passed by value.
   DataType adopt_as_value(const DataType& type);
 
+  static DataType opaque(llvm::StringRef name, std::uint64_t size, std::uint64_t alignment);
   [[nodiscard]] DataType number(Number kind, std::uint64_t size) const;
   [[nodiscard]] DataType number_for(const llvm::Type& type, Sign sign) const;
   [[nodiscard]] DataType byte() const { return number(Number::unsigned_integer, 1); }
