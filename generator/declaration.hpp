@@ -32,7 +32,7 @@ struct DataType {
   std::uint64_t array_length = 0;
   /// An array's one element, or a class's members with its bases' included. No bit-fields or unions.
   std::vector<Field> fields;
-  std::vector<DataType> pointee;  ///< The one element type, if this is a span, a View or a Shared.
+  std::vector<DataType> pointee = {};  ///< The one element type, if this is a span, a View or a Shared.
 };
 
 struct DataType::Field {
