@@ -26,7 +26,10 @@ const CpuVariant& choose_variant(const KernelRegistrationInfo& info) {
 }
 
 Runner::Runner(const Call& call, Outcome& outcome)
-    : call_(&call), outcome_(&outcome), variant_(&choose_variant(call.info())) {}
+    : call_(&call),
+      outcome_(&outcome),
+      variant_(&choose_variant(call.info())),
+      scratch_bytes_(variant_->scratch_bytes + launch_sized_bytes(call)) {}
 
 void Runner::run(std::int64_t order, const Box& box) const {
   if (outcome_->has_failed()) return;
