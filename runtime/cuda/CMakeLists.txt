@@ -25,7 +25,7 @@ find_library(KILN_XXHASH_LIBRARY xxhash REQUIRED)
 find_library(KILN_NVRTC_LIBRARY nvrtc HINTS "${KILN_CUDA_INCLUDE_DIR}/.." PATH_SUFFIXES lib64 lib REQUIRED)
 cmake_path(GET KILN_NVRTC_LIBRARY PARENT_PATH cuda_library_dir)
 
-target_sources(kiln PRIVATE
+set(toolkit_sources
   api.cpp
   cache.cpp
   cache_entry.cpp
@@ -48,6 +48,7 @@ target_sources(kiln PRIVATE
   residence.cpp
   shared_library.cpp
   staging.cpp)
+target_sources(kiln PRIVATE ${toolkit_sources})
 target_include_directories(kiln SYSTEM PRIVATE "${KILN_CUDA_INCLUDE_DIR}" "${KILN_XXHASH_INCLUDE_DIR}")
 target_link_libraries(kiln PRIVATE "${KILN_XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
 set_source_files_properties(find_nvrtc.cpp TARGET_DIRECTORY kiln PROPERTIES

@@ -79,7 +79,7 @@ std::byte* Gpu::allocate(std::size_t bytes) {
   Scratch scratch(lane, bytes);
   lane.clear(scratch.address(), bytes);
   lane.synchronize();
-  auto* memory = reinterpret_cast<std::byte*>(scratch.address());  // NOLINT(performance-no-int-to-ptr)
+  auto* memory = reinterpret_cast<std::byte*>(scratch.address());
   note_buffer({memory, bytes}, context_.gpu().ordinal);
   scratch.release();
   return memory;

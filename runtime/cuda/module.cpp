@@ -34,8 +34,7 @@ class JitOptions {
  private:
   void add(CUjit_option name, std::uintptr_t value) {
     names_.push_back(name);
-    values_.push_back(
-        reinterpret_cast<void*>(value));  // NOLINT(performance-no-int-to-ptr): the driver's convention
+    values_.push_back(reinterpret_cast<void*>(value));
   }
 
   std::string log_ = std::string(std::size_t{16} << 10, '\0');

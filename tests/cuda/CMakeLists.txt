@@ -2,16 +2,41 @@ add_subdirectory(stand_in)
 
 function(add_cuda_test_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE Kiln::kiln GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
   # Optimising GoogleMock's matchers would take longer than running them.
   target_compile_options(${name} PRIVATE -O0)
   kiln_strict(${name})
 endfunction()
 
-add_cuda_test_program(cuda_compiler_tests cache_test.cpp compile_test.cpp launch_config_test.cpp)
+function(add_stand_in_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT ${stand_in_environment})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION KILN_DEVICE=unset:)
+endfunction()
+
+add_library(cuda_test_kernels STATIC)
+add_compute_kernels(cuda_test_kernels SOURCES kernels.hpp)
+
+add_cuda_test_program(cuda_compiler_tests
+  broken_driver_test.cpp cache_test.cpp compile_test.cpp launch_config_test.cpp)
+target_link_libraries(cuda_compiler_tests PRIVATE Kiln::kiln)
 add_test(NAME cuda.compiler COMMAND cuda_compiler_tests)
 
-add_cuda_test_program(cuda_device_tests launch_contract_test.cpp)
-target_link_libraries(cuda_device_tests PRIVATE stand_in_driver)
-add_test(NAME cuda.device COMMAND cuda_device_tests)
-set_tests_properties(cuda.device PROPERTIES ENVIRONMENT "${stand_in_environment}")
+add_cuda_test_program(cuda_device_tests launch_contract_test.cpp memory_test.cpp module_test.cpp)
+target_link_libraries(cuda_device_tests PRIVATE cuda_test_kernels stand_in_driver)
+add_stand_in_test(cuda.device.stand-in cuda_device_tests)
+
+add_cuda_test_program(cuda_fault_tests discovery_test.cpp fault_test.cpp)
+target_link_libraries(cuda_fault_tests PRIVATE cuda_test_kernels stand_in_driver)
+target_compile_definitions(cuda_fault_tests PRIVATE "KILN_FUTURE_NVRTC=\"$<TARGET_FILE:future_nvrtc>\"")
+add_stand_in_test(cuda.faults.stand-in cuda_fault_tests)
+
+# The library's own objects, with no_toolkit.cpp in place of those that need the toolkit.
+get_directory_property(toolkit_sources DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/cuda" DEFINITION toolkit_sources)
+list(JOIN toolkit_sources "|" toolkit_sources)
+add_cuda_test_program(cuda_no_toolkit_tests no_toolkit_test.cpp "${PROJECT_SOURCE_DIR}/runtime/cuda/no_toolkit.cpp"
+  "$<FILTER:$<TARGET_OBJECTS:kiln>,EXCLUDE,/cuda/(${toolkit_sources})\\.o$>")
+target_include_directories(cuda_no_toolkit_tests PRIVATE $<TARGET_PROPERTY:kiln,INCLUDE_DIRECTORIES>)
+find_package(TBB REQUIRED)
+target_link_libraries(cuda_no_toolkit_tests PRIVATE TBB::tbb)
+add_test(NAME cuda.no-toolkit COMMAND cuda_no_toolkit_tests)
