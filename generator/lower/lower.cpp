@@ -22,7 +22,8 @@ void inline_and_optimise(Item& item, Inliner& inliner) {
   for (int round = 0; round < most_rounds; ++round) {
     optimise(*item.function);
     const bool has_folded = fold_long_double(*item.function);
-    if (!inliner.inline_remaining_calls(item) && !has_folded) break;
+    const bool has_realigned = align_copies_as_parameters(item);
+    if (!inliner.inline_remaining_calls(item) && !has_folded && !has_realigned) break;
   }
   run_passes(*item.function, "lower-constant-intrinsics");
 }
@@ -48,8 +49,9 @@ Item lower(const Declaration& kernel, llvm::Module& module, Inliner& inliner) {
   step("bind-shared-variables", [&] { bind_shared_variables(item); });
   // Again, since the group size is now a constant.
   step("simplify", simplify);
-  step("name-values", [&] { name_values(*item.function); });
   step("legalise", [&] { legalise(item); });
+  // Last, since the passes give their own names to what they add.
+  step("name-values", [&] { name_values(*item.function); });
   step("check", [&] { check_can_run(item); });
   return item;
 }

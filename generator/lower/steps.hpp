@@ -8,6 +8,10 @@ namespace kiln::gen {
 /// Makes the item's function from the kernel's `run_item`, with an argument for each slot.
 void bind_slots(Item& item, llvm::Module& module);
 
+/// The calling convention aligns a copy of a struct parameter more than the parameter itself, which keeps the
+/// optimiser from dropping it, so that each item would copy all of it. True if it undid that for any.
+bool align_copies_as_parameters(const Item& item);
+
 /// Evaluates the `long double` math that <random> applies to constants. True if it found any.
 bool fold_long_double(llvm::Function& function);
 
