@@ -18,6 +18,10 @@ llvm::StringRef short_name(llvm::StringRef name) {
   return name.substr(name.find_last_of(':') + 1);
 }
 
+bool is_integer(const DataType& type) {
+  return type.number == Number::signed_integer || type.number == Number::unsigned_integer;
+}
+
 /// Clang writes a constant array that ends in zeros as its first elements and an array of the rest.
 llvm::Type* element_of_split_array(const llvm::StructType& record) {
   if (!record.isPacked() || record.elements().empty() || !record.elements().back()->isArrayTy())
@@ -85,7 +89,9 @@ DataType Types::adopt(const DataType& type) {
       type.fields.front().name.front() == '_' && type.fields.front().type.size == type.size &&
       type.fields.front().type.alignment <= type.alignment)
     return adopt(type.fields.front().type);
-  return define_struct(type, type.fields);
+  DataType record = define_struct(type, type.fields);
+  first_with_name_.try_emplace(short_name(type.name), record);
+  return record;
 }
 
 DataType Types::adopt(llvm::Type* type) { return adopt(describe(type)); }
@@ -120,9 +126,19 @@ DataType Types::describe(llvm::Type* type) const {
   // LLVM names it as in `struct.Particle.3`.
   const llvm::StringRef name = record->hasName() ? record->getName().split('.').second.split('.').first : "";
   DataType described = opaque(name, size, places.getAlignment().value());
-  for (const auto [index, member] : llvm::enumerate(record->elements()))
-    described.fields.push_back(
-        {"m" + std::to_string(index), places.getElementOffset(index), true, describe(member)});
+  // LLVM has no names for members, but a parameter of the same type may have given them.
+  const DataType namesake = first_with_name_.lookup(short_name(name));
+  for (const auto [index, member] : llvm::enumerate(record->elements())) {
+    DataType::Field field{"m" + std::to_string(index), places.getElementOffset(index), true,
+                          describe(member)};
+    for (const DataType::Field& known : namesake.fields) {
+      if (namesake.size != size || known.offset != field.offset || known.type.size != field.type.size)
+        continue;
+      field.name = known.name;
+      if (member->isIntegerTy() && is_integer(known.type)) field.type = known.type;
+    }
+    described.fields.push_back(std::move(field));
+  }
   return described;
 }
 
@@ -161,7 +177,7 @@ DataType Types::define_struct(const DataType& original, std::vector<DataType::Fi
       llvm::all_of(type.fields, [&](const auto& field) { return field.type.alignment < type.alignment; });
   const std::string head =
       is_over_aligned ? llvm::formatv("struct alignas({0}) ", type.alignment).str() : "struct ";
-  std::string& name = struct_names_[head + original.name + body];
+  std::string& name = struct_names_[head + short_name(original.name).str() + body];
   if (name.empty()) {
     name = names_.global(short_name(original.name), "Record");
     definitions_ += head + name + " {\n" + body + "};\n\n";

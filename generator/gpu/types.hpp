@@ -6,10 +6,9 @@
 #include "gpu/expression.hpp"
 #include "gpu/names.hpp"
 
+#include <llvm/ADT/StringMap.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DataLayout.h>
-
-#include <map>
 
 namespace kiln::gen::gpu {
 
@@ -69,7 +68,8 @@ class Types {
   const Dialect& dialect_;
   Names& names_;
   const llvm::DataLayout& layout_;
-  std::map<std::string, std::string> struct_names_;
+  llvm::StringMap<std::string> struct_names_;  ///< By what the definition says.
+  llvm::StringMap<DataType> first_with_name_;
   std::string definitions_;
 };
 
