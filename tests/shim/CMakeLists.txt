@@ -22,5 +22,18 @@ kiln_strict(kiln_shim)
 set(flags -std=c++20 -O1 -shared -fPIC -pipe -w -fvisibility=hidden -fno-exceptions -ffp-contract=off
     -fstrict-aliasing -fsanitize=alignment,signed-integer-overflow,shift -fsanitize-undefined-trap-on-error
     "-Wl,-rpath,${CMAKE_CURRENT_BINARY_DIR}")
-set_property(TARGET kiln_shim PROPERTY KILN_CUDA_SHIM_FLAGS
-             ${flags} -include "${CMAKE_CURRENT_SOURCE_DIR}/cuda_shim.hpp")
+set(cuda_flags ${flags} -include "${CMAKE_CURRENT_SOURCE_DIR}/cuda_shim.hpp")
+set_property(TARGET kiln_shim PROPERTY KILN_CUDA_SHIM_FLAGS ${cuda_flags})
+
+# ShimKernel does all of that from within a test, for either dialect. Metal's address spaces need Clang.
+string(JOIN "' '" cuda_command "${CMAKE_CXX_COMPILER}" ${cuda_flags})
+string(JOIN "' '" metal_command "${KILN_CLANG}" ${flags} -I "${CMAKE_CURRENT_SOURCE_DIR}/metal")
+add_library(kiln_shim_kernel STATIC shim_kernel.cpp)
+target_compile_definitions(kiln_shim_kernel PRIVATE
+  KILN_CUDA_SHIM_COMMAND="'${cuda_command}'"
+  KILN_METAL_SHIM_COMMAND="'${metal_command}'"
+  KILN_SHIM_LIBRARY="$<TARGET_FILE:kiln_shim>")
+# Optimising <regex> would double the time that this takes to build.
+target_compile_options(kiln_shim_kernel PRIVATE -O0)
+target_link_libraries(kiln_shim_kernel PUBLIC kiln_shim PRIVATE ${CMAKE_DL_LIBS})
+kiln_strict(kiln_shim_kernel)

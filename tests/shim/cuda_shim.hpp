@@ -12,7 +12,7 @@
 #define __align__(bytes)
 #define __shared__ thread_local
 
-#define threadIdx (kiln_shim::here.thread)
+#define threadIdx (kiln_shim::here.local)
 #define blockIdx (kiln_shim::here.block)
 #define blockDim (kiln_shim::here.block_size)
 
@@ -39,8 +39,9 @@ KILN_SHIM_MATH(float, f);
 KILN_SHIM_MATH(double, );
 #undef KILN_SHIM_MATH
 
-inline float __nv_half2float(unsigned short bits) { return kiln_shim::bit_cast<_Float16>(bits); }
-inline unsigned short __nv_float2half_rn(float x) {
+// Not inline, since the source declares them again in its own namespace.
+float __nv_half2float(unsigned short bits) { return kiln_shim::bit_cast<_Float16>(bits); }
+unsigned short __nv_float2half_rn(float x) {
   return kiln_shim::bit_cast<unsigned short>(static_cast<_Float16>(x));
 }
 }
@@ -93,10 +94,4 @@ void call_entry(void (*entry)(Parameters...), void** arguments) {
 
 }  // namespace kiln_shim
 
-#define KILN_SHIM_ENTRY(entry)                                                                            \
-  extern "C" [[gnu::visibility("default")]] void kiln_shim_launch(                                        \
-      const unsigned grid[3], const unsigned block[3], unsigned dynamic_shared_bytes, void** arguments) { \
-    kiln_shim::run_grid(                                                                                  \
-        grid, block, dynamic_shared_bytes, [](void** values) { kiln_shim::call_entry(entry, values); },   \
-        arguments);                                                                                       \
-  }
+#define KILN_SHIM_ENTRY(entry) KILN_SHIM_LAUNCH([](void** values) { kiln_shim::call_entry(entry, values); })

@@ -123,7 +123,7 @@ class Block {
  private:
   void enter(Thread& thread) {
     running_ = &thread;
-    here.thread = thread.place;
+    here.local = thread.place;
   }
 
   void resume(Fiber& fiber) {
@@ -189,7 +189,7 @@ class Block {
 
 void run_grid(const unsigned* grid, const unsigned* block, unsigned shared_bytes, void (*thread)(void**),
               void** arguments) {
-  here = {.thread = {}, .block = {}, .block_size = {block[0], block[1], block[2]}};
+  here = {.local = {}, .block = {}, .block_size = {block[0], block[1], block[2]}};
   if (std::uint64_t{block[0]} * block[1] * block[2] > largest_block || shared_bytes > most_shared_bytes)
     fail("there are more threads or more shared memory than any GPU allows");
   Block& runner = Block::of_this_host_thread();

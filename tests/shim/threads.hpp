@@ -13,7 +13,7 @@ struct Dim3 {
 };
 
 struct Place {
-  Dim3 thread, block, block_size;
+  Dim3 local, block, block_size;
 };
 
 /// Of the GPU thread that is running.
@@ -81,3 +81,10 @@ int leading_zeros(T value) {
 }
 
 }  // namespace kiln_shim
+
+/// Exports a function that runs `run_thread(arguments)` for each thread of a grid.
+#define KILN_SHIM_LAUNCH(run_thread)                                                                      \
+  extern "C" [[gnu::visibility("default")]] void kiln_shim_launch(                                        \
+      const unsigned grid[3], const unsigned block[3], unsigned dynamic_shared_bytes, void** arguments) { \
+    kiln_shim::run_grid(grid, block, dynamic_shared_bytes, run_thread, arguments);                        \
+  }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "shim_kernel.hpp"
+
+#include <kiln/kiln.hpp>
+
+namespace printed {
+
+using kiln_shim::Dialect;
+
+/// Runs a call's printed source as a GPU runtime would, but in place and always as several launches.
+kiln::detail::Failure run_on_shim(Dialect dialect, const kiln::detail::Call& call);
+
+template <auto Kernel, class... Arguments>
+kiln::detail::Failure launch_on_shim(Dialect dialect, Arguments&&... arguments) {
+  return run_on_shim(dialect, kiln::detail::Call::typed<Kernel>(std::forward<Arguments>(arguments)...));
+}
+
+}  // namespace printed
