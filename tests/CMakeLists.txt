@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(conformance)
 add_subdirectory(shim)
 add_subdirectory(generator/gpu)
 if(KILN_HAS_CUDA)

@@ -83,7 +83,6 @@ class Checker {
         refuse(kernel_, call, explanation.problem, explanation.remedy);
     if (callee->getIntrinsicID() == llvm::Intrinsic::threadlocal_address)
       refuse_global(call, *llvm::cast<llvm::GlobalValue>(call.getArgOperand(0)), "is thread_local");
-    if (callee->getIntrinsicID() == llvm::Intrinsic::stacksave) refuse_variable_length(call);
     if (callee->isIntrinsic())
       refuse(kernel_, call, "uses the builtin '" + name + "'", "write it in plain C++");
     if (callee->isDeclaration())
@@ -93,10 +92,6 @@ class Checker {
       refuse(kernel_, call, "calls '" + name + "', which takes C varargs", "use a parameter pack");
     refuse(kernel_, call, "calls '" + name + "', which is recursive",
            "use a loop, with a std::array as its stack");
-  }
-
-  [[noreturn]] void refuse_variable_length(const llvm::Instruction& culprit) const {
-    refuse(kernel_, culprit, "has an array whose size is known only at run time", "give it a constant size");
   }
 
   [[noreturn]] void refuse_global(const llvm::Instruction& user, const llvm::GlobalValue& global,
@@ -111,7 +106,9 @@ class Checker {
     const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
     if (variable == nullptr) return;
     const auto size = variable->getAllocationSize(variable->getDataLayout());
-    if (!variable->isStaticAlloca() || !size) refuse_variable_length(instruction);
+    if (!variable->isStaticAlloca() || !size)
+      refuse(kernel_, instruction, "has an array whose size is known only at run time",
+             "give it a constant size");
     private_bytes_ += *size;
     if (private_bytes_ > most_private_bytes)
       refuse(kernel_, "has more than the limit of 500 KiB of private arrays for each item",

@@ -68,10 +68,20 @@ void expand_frexp(llvm::Function& function) {
 }
 
 bool inline_call(llvm::CallInst& call) {
+  const auto reads_varargs = llvm::IsaPred<llvm::VAStartInst>;
   llvm::InlineFunctionInfo information;
-  return !call.getFunctionType()->isVarArg() &&
-         llvm::InlineFunction(call, information, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/true)
-             .isSuccess();
+  return !(call.getFunctionType()->isVarArg() &&
+           llvm::any_of(llvm::instructions(call.getCalledFunction()), reads_varargs)) &&
+         llvm::InlineFunction(call, information).isSuccess();
+}
+
+/// With no depth left, std::sort goes straight to its heap sort, which does not recurse.
+void flatten_sort(llvm::Function& function) {
+  if (!function.getName().starts_with("_ZSt16__introsort_loop")) return;
+  for (llvm::Argument& argument : function.args())
+    if (argument.getName() == "__depth_limit")
+      argument.replaceAllUsesWith(llvm::Constant::getNullValue(argument.getType()));
+  run_passes(function, "sroa,sccp,simplifycfg");
 }
 
 bool calls_itself(llvm::Function& function) {
@@ -90,6 +100,7 @@ void Inliner::flatten(llvm::Function& function, const Declaration& kernel) {
   remove_unwinding(function);
   mark_failures(function);
   expand_frexp(function);
+  flatten_sort(function);
 
   unsigned size = function.getInstructionCount();
   // Last call first: inlining splits the block, and moves all that follows the call.

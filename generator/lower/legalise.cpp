@@ -22,6 +22,8 @@ void drop_hints(llvm::Function& function) {
       case intrinsic::lifetime_end:
       case intrinsic::lifetime_start:
       case intrinsic::prefetch:
+      case intrinsic::stackrestore:
+      case intrinsic::stacksave:
       case intrinsic::var_annotation:
         if (!call->use_empty()) call->replaceAllUsesWith(llvm::PoisonValue::get(call->getType()));
         call->eraseFromParent();
@@ -31,6 +33,13 @@ void drop_hints(llvm::Function& function) {
       default: break;
     }
   }
+}
+
+/// What is left of a library's path for sizes that are known only at run time.
+void drop_idle_frees(llvm::Function& function) {
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function))
+    if (calls(*call, "free") && llvm::isa<llvm::ConstantPointerNull>(call->getArgOperand(0)))
+      call->eraseFromParent();
 }
 
 void expand_three_way_comparisons(llvm::Function& function) {
@@ -60,6 +69,7 @@ void legalise(const Item& item) {
   llvm::Function& function = *item.function;
   llvm::removeUnreachableBlocks(function);
   drop_hints(function);
+  drop_idle_frees(function);
   legalise_types(function);
   legalise_memory(item);
   expand_three_way_comparisons(function);

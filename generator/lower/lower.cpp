@@ -20,10 +20,12 @@ void optimise(llvm::Function& function) {
 void inline_and_optimise(Item& item, Inliner& inliner) {
   constexpr int most_rounds = 64;
   for (int round = 0; round < most_rounds; ++round) {
+    const unsigned size = item.function->getInstructionCount();
     optimise(*item.function);
+    const bool has_shrunk = item.function->getInstructionCount() < size;
     const bool has_folded = fold_long_double(*item.function);
     const bool has_realigned = align_copies_as_parameters(item);
-    if (!inliner.inline_remaining_calls(item) && !has_folded && !has_realigned) break;
+    if (!inliner.inline_remaining_calls(item) && !has_folded && !has_realigned && !has_shrunk) break;
   }
   run_passes(*item.function, "lower-constant-intrinsics");
 }

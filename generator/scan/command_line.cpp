@@ -37,20 +37,19 @@ constexpr std::array kept_flags = {flag::OPT_D,
                                    flag::OPT_fno_rtti,
                                    flag::OPT_ftemplate_depth_EQ,
                                    flag::OPT_pthread,
+                                   flag::OPT_march_EQ,
+                                   flag::OPT_m_x86_Features_Group,
                                    flag::OPT_fconstexpr_depth_EQ,
                                    flag::OPT_fconstexpr_steps_EQ};
 
-constexpr std::array own_flags = {
-    "-fsyntax-only", "-w", "-fPIC", "-DKILN_GENERATOR", "-U_FORTIFY_SOURCE",
-    // Gives the bodies of extern templates. The scan turns LLVM's passes off.
-    "-O2",
-    // Lines for messages, and variable names for the printed source.
-    "-g", "-fdebug-compilation-dir=.",
-    // Fusion is decided once, here, so that every back end gives the same bits.
-    "-ffp-contract=on", "-fno-math-errno", "-fno-strict-aliasing", "-fno-builtin-printf",
-    // With these, the libraries fall back on plain arithmetic in place of libm's complex functions and
-    // inline assembly. Eigen's layouts stay as they are on the host.
-    "-D_GLIBCXX_USE_C99_COMPLEX=0", "-DEIGEN_DONT_VECTORIZE", "-include", "kiln/detail/lowered_library.hpp"};
+constexpr std::array own_flags = {"-fsyntax-only", "-w", "-fPIC", "-DKILN_GENERATOR", "-U_FORTIFY_SOURCE",
+                                  // Gives the bodies of extern templates. The scan turns LLVM's passes off.
+                                  "-O2",
+                                  // Lines for messages, and variable names for the printed source.
+                                  "-g", "-fdebug-compilation-dir=.",
+                                  // Fusion is decided once, here, so that every back end gives the same bits.
+                                  "-ffp-contract=on", "-fno-math-errno", "-fno-strict-aliasing",
+                                  "-fno-builtin-printf", "-include", "kiln/detail/lowered_library.hpp"};
 
 }  // namespace
 

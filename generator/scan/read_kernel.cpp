@@ -8,6 +8,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/Mangle.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace kiln::gen {
 namespace {
@@ -71,10 +72,43 @@ Options read_options(const clang::AnnotateAttr& annotation, const Declaration& k
   return options;
 }
 
+std::string print_name(const clang::NamedDecl& named, const clang::PrintingPolicy& policy, bool qualified);
+
+/// Clang's own printer leaves out the template arguments of a function that is itself an argument.
+void print_arguments(llvm::ArrayRef<clang::TemplateArgument> arguments, const clang::PrintingPolicy& policy,
+                     std::vector<std::string>& printed) {
+  for (const clang::TemplateArgument& argument : arguments) {
+    if (argument.getKind() == clang::TemplateArgument::Pack) {
+      print_arguments(argument.pack_elements(), policy, printed);
+    } else if (argument.getKind() == clang::TemplateArgument::Declaration &&
+               llvm::isa<clang::FunctionDecl>(argument.getAsDecl())) {
+      printed.push_back((argument.getParamTypeForDecl()->isReferenceType() ? "" : "&") +
+                        print_name(*argument.getAsDecl(), policy, true));
+    } else {
+      llvm::raw_string_ostream out(printed.emplace_back());
+      argument.print(policy, out, policy.AlwaysIncludeTypeForTemplateArgument);
+    }
+  }
+}
+
 std::string print_name(const clang::NamedDecl& named, const clang::PrintingPolicy& policy, bool qualified) {
-  std::string name;
-  llvm::raw_string_ostream out(name);
-  named.getNameForDiagnostic(out, policy, qualified);
+  std::string name = named.getNameAsString();
+  const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&named);
+  const auto* record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&named);
+  if (const auto* arguments = function != nullptr ? function->getTemplateSpecializationArgs()
+                              : record != nullptr ? &record->getTemplateArgs()
+                                                  : nullptr) {
+    std::vector<std::string> printed;
+    print_arguments(arguments->asArray(), policy, printed);
+    name += "<" + llvm::join(printed, ", ") + ">";
+  }
+  for (const clang::DeclContext* scope = named.getDeclContext(); qualified && scope != nullptr;
+       scope = scope->getParent()) {
+    const auto* outer = llvm::dyn_cast<clang::NamedDecl>(scope);
+    if (outer != nullptr && outer->getDeclName() &&
+        !(scope->isInlineNamespace() && policy.SuppressInlineNamespace))
+      return print_name(*outer, policy, true) + "::" + name;
+  }
   return name;
 }
 
@@ -98,6 +132,7 @@ std::string address_of(const clang::FunctionDecl& function, const Declaration& k
   const clang::ASTContext& context = function.getASTContext();
   clang::PrintingPolicy policy = naming_policy(context);
   policy.AlwaysIncludeTypeForTemplateArgument = true;
+  policy.SuppressInlineNamespace = false;
   std::string address = "&::" + print_name(function, policy, /*qualified=*/true);
   if (function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName()).isSingleResult())
     return address;

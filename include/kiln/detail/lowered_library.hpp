@@ -4,6 +4,24 @@
 
 #include <kiln/detail/lowered_math.hpp>
 
+// Has <complex> use plain arithmetic in place of the C library's complex functions.
+#define _GLIBCXX_USE_C99_COMPLEX 0
+
+// Keeps Eigen from inline assembly, with the alignments that it has on the host.
+#ifndef EIGEN_DONT_VECTORIZE
+#define EIGEN_DONT_VECTORIZE
+#if defined(EIGEN_MAX_STATIC_ALIGN_BYTES) || defined(EIGEN_DONT_ALIGN_STATICALLY) || defined(EIGEN_DONT_ALIGN)
+#elif defined(EIGEN_MAX_ALIGN_BYTES) && EIGEN_MAX_ALIGN_BYTES <= 16
+#define EIGEN_MAX_STATIC_ALIGN_BYTES EIGEN_MAX_ALIGN_BYTES
+#elif defined(__AVX512F__)
+#define EIGEN_MAX_STATIC_ALIGN_BYTES 64
+#elif defined(__AVX__)
+#define EIGEN_MAX_STATIC_ALIGN_BYTES 32
+#else
+#define EIGEN_MAX_STATIC_ALIGN_BYTES 16
+#endif
+#endif
+
 #define KILN_LIBRARY extern "C" [[gnu::used]] inline
 
 KILN_LIBRARY int kiln_library_memcmp(const void* left, const void* right, __SIZE_TYPE__ size) {

@@ -1,0 +1,187 @@
+#include "harness.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace {
+
+enum class Mode : std::uint8_t { plain, negated };
+
+struct alignas(32) Settings {
+  std::int8_t tiny;
+  double scale;
+  std::array<int, 70> table;
+  Mode mode;
+};
+
+struct Nothing {};
+
+KILN_KERNEL void use_scalars(bool flag, std::span<double> out, const Settings& settings, Nothing /*unused*/,
+                             std::uint16_t small, Mode mode, std::int64_t large) {
+  const int i = kiln::thread_id().x;
+  const double value =
+      settings.table[i % 70] * settings.scale + settings.tiny + small + flag + static_cast<double>(large);
+  out[i] = mode == settings.mode ? -value : value;
+}
+
+TEST(Parameters, ScalarsArriveWhole) {
+  Settings settings{-3, 0.5, {}, Mode::negated};
+  std::ranges::generate(settings.table, [next = 0]() mutable { return next += 2; });
+  const auto wanted = tabulate(200, [](int i) { return -(i % 70 + 1 - 3 + 65535 + 1 + 1e12); });
+  std::vector<double> out(200);
+  kiln::launch<use_scalars>(true, out, settings, Nothing{}, 65535, Mode::negated, 1'000'000'000'000);
+  EXPECT_TRUE(agree(out, wanted));
+  out.assign(200, 0);
+  kiln::launch("use_scalars", 1, out, settings, Nothing{}, 65535.0, Mode::negated, 1e12);
+  EXPECT_TRUE(agree(out, wanted));
+}
+
+KILN_KERNEL void change_own_copy(std::span<int> out, std::array<int, 5> slots) {
+  const int i = kiln::thread_id().x;
+  slots[i % 5] += i;
+  out[i] = slots[i % 5] + slots[(i + 1) % 5];
+}
+
+TEST(Parameters, EachItemHasItsOwnCopy) {
+  std::vector<int> out(333);
+  kiln::launch<change_own_copy>(out, std::array{1, 1, 1, 1, 1});
+  EXPECT_TRUE(agree(out, tabulate(333, [](int i) { return i + 2; })));
+}
+
+struct Particles {
+  std::span<float> position;
+  float step;
+  struct {
+    std::array<std::span<const float>, 2> parts;
+  } velocity;
+};
+
+KILN_KERNEL void advance(Particles p) {
+  const int i = kiln::thread_id().x;
+  if (i < std::ssize(p.position)) p.position[i] += p.step * (p.velocity.parts[0][i] + p.velocity.parts[1][0]);
+}
+
+TEST(Parameters, AggregatesOfSpans) {
+  std::vector<float> position(100, 1);
+  const auto own = tabulate(100, [](int i) { return static_cast<float>(i); });
+  const std::vector<float> wind = {4};
+  kiln::launch<advance>(Particles{position, 0.5F, {{own, wind}}});
+  kiln::launch("advance", Particles{position, 0.5F, {{own, wind}}});
+  EXPECT_TRUE(agree(position, tabulate(100, [](int i) { return static_cast<float>(5 + i); })));
+}
+
+KILN_KERNEL void transpose_view(kiln::View<const int, 2> in, kiln::View<int, 2> out) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (x < out.width() && y < out.height()) out(y, x) = in(x, y);
+}
+
+TEST(Parameters, Views) {
+  auto in = tabulate(35 * 19, [](int i) { return i; });
+  const kiln::Device device = kiln::Device::current();
+  kiln::Buffer<int> out(device, in.size());
+  device.launch("transpose_view", kiln::View<int, 2>(in, 35, 19), kiln::View<int, 2>(out, 19, 35));
+  std::vector<int> result(in.size());
+  out.copy_to(result);
+  EXPECT_TRUE(agree(result, tabulate(35 * 19, [](int i) { return i % 35 * 19 + i / 35; })));
+  EXPECT_TRUE(fails_with({"36 19", "665"}, [&] { kiln::View<int, 2>(in, 36, 19); }));
+  EXPECT_TRUE(fails_with({"-1"}, [&] { kiln::View<int, 2>(in, -1, 0); }));
+}
+
+KILN_KERNEL void halve(std::span<_Float16> values, _Float16 offset) {
+  const int i = kiln::thread_id().x;
+  values[i] = values[i] / 2 + offset;
+}
+
+TEST(Parameters, Float16) {
+  auto values = tabulate(101, [](int i) { return static_cast<_Float16>(i); });
+  kiln::launch<halve>(values, static_cast<_Float16>(0.25F));
+  EXPECT_TRUE(agree(tabulate(101, [&](int i) { return static_cast<float>(values[i]); }),
+                    tabulate(101, [](int i) { return static_cast<float>(i) / 2 + 0.25F; })));
+}
+
+namespace shapes {
+class Painter {
+ public:
+  static void paint(std::vector<int>& out) { kiln::launch<fill>(out, 7); }
+
+ private:
+  KILN_KERNEL static void fill(std::span<int> out, int value) { out[kiln::thread_id().x] = value; }
+};
+
+template <class T, int Factor>
+struct Scaler {
+  KILN_KERNEL static void scale(std::span<T> data) { data[kiln::thread_id().x] *= Factor; }
+};
+
+template <class T>
+KILN_KERNEL void negate(std::span<T> data) {
+  const int i = kiln::thread_id().x;
+  data[i] = -data[i];
+}
+KILN_INSTANTIATE(negate<int>);
+}  // namespace shapes
+
+TEST(Parameters, MembersNamespacesAndTemplates) {
+  std::vector<int> out(40);
+  shapes::Painter::paint(out);
+  kiln::launch<shapes::Scaler<int, 3>::scale>(out);
+  kiln::launch("shapes::negate<int>", out);
+  EXPECT_TRUE(agree(out, std::vector(40, -21)));
+}
+
+KILN_KERNEL_WITH(.fast_math = true)
+void fast_mean(std::span<const float> in, std::span<float> out, float count) {
+  const int i = kiln::thread_id().x;
+  out[i] = (in[i] + in[i + 1] + in[i + 2]) / count;
+}
+
+TEST(Parameters, FastMathStaysClose) {
+  const auto in = tabulate(302, fraction);
+  std::vector<float> out(300);
+  kiln::launch<fast_mean>(in, out, 3);
+  EXPECT_TRUE(agree(out, tabulate(300, [&](int i) { return (in[i] + in[i + 1] + in[i + 2]) / 3; }), 1e-6));
+}
+
+constexpr int first_failing_line = __LINE__ + 4;
+KILN_KERNEL void may_fail(std::span<int> out, int width, int how) {
+  const auto [x, y, z] = kiln::thread_id();
+  const bool is_culprit = x == 37 && y == 5;
+  assert(!is_culprit || how != 0);
+  if (is_culprit && how == 1) throw std::runtime_error("item " + std::to_string(x) + " gave up");
+  if (is_culprit && how == 2) std::abort();
+  out[y * width + x] = std::array{1, 2}.at(is_culprit && how == 3 ? 2 : 0);
+}
+
+TEST(Failures, EndTheLaunchAndLeaveTheDeviceUsable) {
+  std::vector<int> out(100 * 20);
+  const auto launch = [&](int how) { kiln::launch<may_fail>(kiln::Extent{100, 20}, out, 100, how); };
+  for (const int how : {0, 1, 2, 3}) {
+    // There the plain function runs, which aborts as any program would and knows no lines.
+    if (is_on_reference() && how % 2 == 0) continue;
+    const std::string place =
+        is_on_reference() ? "" : "parameters_test.cpp:" + std::to_string(first_failing_line + how);
+    EXPECT_TRUE(fails_with({"may_fail", "(37, 5, 0)", place}, [&] { launch(how); }));
+  }
+  launch(4);
+  EXPECT_TRUE(agree(out, std::vector(100 * 20, 1)));
+}
+
+KILN_KERNEL void chatter(int n) {
+  const int i = kiln::thread_id().x;
+  if (i >= n) return;
+  if (i == 21) std::printf("item %d has %.1f and %s %lld%%\n", i, i * 0.5F, "text", 1LL << 40);
+  if (i % 20 == 0) std::printf("tick\n");
+}
+
+TEST(Failures, PrintfRunsOncePerItem) {
+  testing::internal::CaptureStdout();
+  kiln::launch<chatter>(50);
+  const std::string printed = testing::internal::GetCapturedStdout();
+  EXPECT_NE(printed.find("item 21 has 10.5 and text 1099511627776%\n"), std::string::npos) << printed;
+  EXPECT_EQ(std::ranges::count(printed, '\n'), 4) << printed;
+}
+
+}  // namespace
