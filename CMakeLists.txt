@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.25)
 project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KILN_BUILD_TESTS "Build the tests and samples" ${PROJECT_IS_TOP_LEVEL})
-option(KILN_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

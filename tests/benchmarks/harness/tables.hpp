@@ -1,0 +1,34 @@
+// Prints results as Markdown.
+#pragma once
+
+#include "harness/match.hpp"
+
+#include <string>
+#include <vector>
+
+namespace bench {
+
+/// Kiln against its peers. Each row is printed as it comes.
+class Comparison {
+ public:
+  explicit Comparison(std::string title) : title_(std::move(title)) {}
+
+  void add_row(const std::string& name, const std::vector<Result>& results);
+  /// The geometric mean and the median of the ratios, if there are several.
+  void print_summary() const;
+
+ private:
+  std::string title_;
+  bool has_heading_ = false;
+  std::vector<double> ratios_;
+};
+
+struct Column {
+  std::string name;
+  std::vector<Result> results;
+};
+
+/// A row for each contestant, with its times and how they compare with the first row's.
+void print_against_first(const std::string& title, const std::vector<Column>& columns);
+
+}  // namespace bench
