@@ -10,14 +10,16 @@ namespace {
 // One kernel with a switch builds far faster than one for each function.
 #define ELEMENTARY_FUNCTIONS(ONE, TWO)                                                                      \
   ONE(exp)                                                                                                  \
-  ONE(exp2) ONE(expm1) ONE(log) ONE(log2) ONE(log10) ONE(log1p) ONE(sin) ONE(cos) ONE(tan) ONE(asin)        \
-      ONE(acos) ONE(atan) ONE(sinh) ONE(cosh) ONE(tanh) ONE(asinh) ONE(acosh) ONE(atanh) ONE(cbrt) ONE(erf) \
-          ONE(erfc) TWO(pow) TWO(atan2) TWO(hypot)
+  ONE(exp2)                                                                                                 \
+  ONE(expm1) ONE(log) ONE(log2) ONE(log10) ONE(log1p) ONE(sin) ONE(cos) ONE(tan) ONE(asin) ONE(acos)        \
+      ONE(atan) ONE(sinh) ONE(cosh) ONE(tanh) ONE(asinh) ONE(acosh) ONE(atanh) ONE(cbrt) ONE(erf) ONE(erfc) \
+          TWO(pow) TWO(atan2) TWO(hypot)
 
-#define EXACT_FUNCTIONS(ONE, TWO)                                                                   \
-  ONE(sqrt)                                                                                         \
-  ONE(fabs) ONE(floor) ONE(ceil) ONE(trunc) ONE(round) ONE(rint) ONE(nearbyint) ONE(logb) TWO(fmod) \
-      TWO(remainder) TWO(copysign) TWO(fdim)
+#define EXACT_FUNCTIONS(ONE, TWO)                                                                        \
+  ONE(sqrt)                                                                                              \
+  ONE(fabs)                                                                                              \
+  ONE(floor) ONE(ceil) ONE(trunc) ONE(round) ONE(rint) ONE(nearbyint) ONE(logb) TWO(fmod) TWO(remainder) \
+      TWO(copysign) TWO(fdim)
 
 #define AS_NAME(name) #name,
 constexpr std::array names = {ELEMENTARY_FUNCTIONS(AS_NAME, AS_NAME) EXACT_FUNCTIONS(AS_NAME, AS_NAME)};
@@ -58,12 +60,12 @@ T argument(std::uint32_t index) {
                                      Limits::max(),
                                      Limits::min(),
                                      Limits::denorm_min()};
+  const auto anything =
+      std::bit_cast<T>(static_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(bits));
   switch (scramble(index + 77) % 8) {
     case 0: return sign * special[(bits >> 8) % special.size()];
     case 1:
-    case 2:
-      return std::bit_cast<T>(
-          static_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(bits));
+    case 2: return std::isnan(anything) ? Limits::quiet_NaN() : anything;
     case 3: return 1 + sign * std::ldexp(unit, -static_cast<int>((bits >> 8) % 30));
     case 4:
       return sign * static_cast<T>(static_cast<long double>((bits >> 8) % 8000) *

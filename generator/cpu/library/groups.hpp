@@ -24,6 +24,12 @@ constexpr Vector<std::int32_t> lane_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
 
 /// Vectors go by reference, so that no architecture's calling convention shows in the bitcode.
 template <class T>
+void choose(Vector<T>& into, const Vector<std::int32_t>& where, const Vector<T>& replacement) {
+  using Bits = std::conditional_t<sizeof(T) == sizeof(std::int32_t), std::int32_t, std::int64_t>;
+  into = __builtin_convertvector(where, Vector<Bits>) ? replacement : into;
+}
+
+template <class T>
 void load_present(Vector<T>& into, const T* values, const std::int32_t* waiting, int first, int count,
                   T absent) {
   Vector<std::int32_t> is_present = lane_numbers < count - first;
@@ -33,8 +39,7 @@ void load_present(Vector<T>& into, const T* values, const std::int32_t* waiting,
     is_present &= barriers != 0;
   }
   std::memcpy(&into, values + first, sizeof into);
-  using Bits = std::conditional_t<sizeof(T) == sizeof(std::int32_t), std::int32_t, std::int64_t>;
-  into = __builtin_convertvector(is_present, Vector<Bits>) ? into : Vector<T>(absent);
+  choose<T>(into, is_present == 0, absent);
 }
 
 template <Collective Which, class T>
@@ -89,7 +94,10 @@ void exclusive_sum(T* values, const std::int32_t* waiting, int count) {
     const Vector<T> zeros = 0;
     const Vector<T> before = carried + __builtin_shufflevector(zeros, sums, 0, 16, 17, 18, 19, 20, 21, 22, 23,
                                                                24, 25, 26, 27, 28, 29, 30);
-    std::memcpy(values + first, &before, sizeof before);
+    Vector<T> updated;
+    std::memcpy(&updated, values + first, sizeof updated);
+    choose<T>(updated, lane_numbers < count - first, before);
+    std::memcpy(values + first, &updated, sizeof updated);
     carried += sums[width - 1];
   }
 }

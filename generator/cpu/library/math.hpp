@@ -6,6 +6,7 @@
 #define HWY_COMPILE_ONLY_SCALAR
 #include <hwy/highway.h>
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -53,6 +54,12 @@ constexpr Real by_type(double for_float, double for_double) {
   return static_cast<Real>(sizeof(Real) == sizeof(float) ? for_float : for_double);
 }
 
+template <class Real>
+bool is_minus_zero(Real x) {
+  using Bits = std::conditional_t<sizeof(Real) == sizeof(std::int32_t), std::int32_t, std::int64_t>;
+  return std::bit_cast<Bits>(x) == std::numeric_limits<Bits>::min();
+}
+
 }  // namespace
 
 #define KILN_DEFINE(Real, name, parameters, arguments, quick, is_good)    \
@@ -82,7 +89,6 @@ constexpr Real by_type(double for_float, double for_double) {
   KILN_SLEEF_AS(double, name, kiln_sleef_##name##_##accuracy##_d, (double x, double w), (x, w), is_good)
 
 KILN_HIGHWAY(exp, Exp, x <= by_type<T>(88, 709))
-KILN_HIGHWAY(expm1, Expm1, x <= by_type<T>(88, 709) && x != 0)
 KILN_HIGHWAY(log, Log, x >= least_normal<T> && x <= largest<T>)
 KILN_HIGHWAY(log2, Log2, x >= least_normal<T> && x <= largest<T>)
 KILN_HIGHWAY(log10, Log10, x >= least_normal<T> && x <= largest<T>)
@@ -92,13 +98,14 @@ KILN_HIGHWAY(acos, Acos, std::abs(x) <= 1)
 KILN_HIGHWAY(atan, Atan, x == x)
 KILN_HIGHWAY(tanh, Tanh, x == x)
 // Near a multiple of pi the reduction leaves too few good bits.
-KILN_HIGHWAY(sin, Sin, std::abs(x) <= 10000 && std::abs(y) >= std::abs(x) * T(1e-9))
+KILN_HIGHWAY(sin, Sin, !is_minus_zero(x) && std::abs(x) <= 10000 && std::abs(y) >= std::abs(x) * T(1e-9))
 KILN_HIGHWAY(cos, Cos, std::abs(x) <= 10000 && std::abs(y) >= std::abs(x) * T(1e-9))
 
 KILN_SLEEF(tan, u35, true)
 KILN_SLEEF(cbrt, u35, true)
 KILN_SLEEF(exp2, u35, true)
 KILN_SLEEF(exp10, u10, true)
+KILN_SLEEF(expm1, u10, x <= by_type<T>(88, 709))
 KILN_SLEEF(erf, u10, true)
 KILN_SLEEF(erfc, u15, true)
 KILN_SLEEF(tgamma, u10, true)
@@ -108,7 +115,7 @@ KILN_SLEEF(sinh, u35, std::abs(x) <= by_type<T>(88, 709))
 KILN_SLEEF(cosh, u35, std::abs(x) <= by_type<T>(88, 709))
 KILN_SLEEF(asinh, u10, std::abs(x) <= by_type<T>(1e19, 1e154))
 KILN_SLEEF(acosh, u10, std::abs(x) <= by_type<T>(1e19, 1e154))
-KILN_SLEEF_2(pow, u10, true)
+KILN_SLEEF_2(pow, u10, !std::isinf(y))
 KILN_SLEEF_2(atan2, u35, true)
-KILN_SLEEF_2(hypot, u35, true)
+KILN_SLEEF_2(hypot, u35, y <= largest<T> / 2)
 KILN_SLEEF_2(fmod, , std::abs(x) <= std::abs(w) * by_type<T>(1e30, 1e290))
