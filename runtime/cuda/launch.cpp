@@ -83,7 +83,7 @@ class Launch {
     const std::size_t limit = gpu_.limits.shared_memory_per_block_optin;
     if (binding.length > limit / slot.element_size)
       refuse("'", slot.name, "' asks for ", binding.length, " elements of ", slot.element_size,
-             " bytes, but a group has at most ", limit, " bytes of shared memory");
+             " bytes, past the limit of ", limit, " bytes of shared memory for a group");
     binding.shared_offset =
         detail::round_up(std::int64_t(shared_bytes_), std::int64_t(slot.element_alignment));
     shared_bytes_ = binding.shared_offset + binding.length * slot.element_size;

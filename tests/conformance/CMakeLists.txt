@@ -9,7 +9,9 @@ set(sources
   memory_test.cpp
   other_libraries_test.cpp
   parameters_test.cpp
-  standard_library_test.cpp)
+  prepared_test.cpp
+  standard_library_test.cpp
+  streams_test.cpp)
 add_library(conformance_tests OBJECT ${sources})
 add_compute_kernels(conformance_tests SOURCES ${sources})
 target_link_libraries(conformance_tests PUBLIC GTest::gtest PRIVATE Eigen3::Eigen)

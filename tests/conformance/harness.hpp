@@ -57,6 +57,14 @@ testing::AssertionResult agree(const std::vector<T>& got, const std::vector<T>& 
   return testing::AssertionSuccess();
 }
 
+/// For a range or a Buffer.
+template <class Values>
+testing::AssertionResult all_are(const Values& values, typename Values::value_type wanted) {
+  std::vector<decltype(wanted)> got(values.size());
+  kiln::copy(values, got);
+  return agree(got, std::vector(got.size(), wanted));
+}
+
 template <auto Function>
 KILN_KERNEL void apply(std::span<decltype(Function(0))> out) {
   const int i = kiln::thread_id().x;

@@ -40,3 +40,16 @@ target_include_directories(cuda_no_toolkit_tests PRIVATE $<TARGET_PROPERTY:kiln,
 find_package(TBB REQUIRED)
 target_link_libraries(cuda_no_toolkit_tests PRIVATE TBB::tbb)
 add_test(NAME cuda.no-toolkit COMMAND cuda_no_toolkit_tests)
+
+add_conformance_run(cuda-stand-in KILN_DEVICE=cuda ${stand_in_environment})
+
+add_cuda_test_program(cuda_every_kernel_tests every_kernel_test.cpp)
+target_link_libraries(cuda_every_kernel_tests PRIVATE conformance_tests)
+foreach(architecture IN ITEMS sm_75 sm_90 sm_120)
+  add_test(NAME cuda.nvrtc.${architecture} COMMAND cuda_every_kernel_tests --gtest_filter=Nvrtc/*/${architecture})
+  set_property(TEST cuda.nvrtc.${architecture} PROPERTY ENVIRONMENT
+    "KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  set_property(TEST cuda.nvrtc.${architecture} PROPERTY FAIL_REGULAR_EXPRESSION "Running 0 tests")
+endforeach()
+
+add_subdirectory(bundle)

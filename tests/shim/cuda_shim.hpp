@@ -46,6 +46,17 @@ unsigned short __nv_float2half_rn(float x) {
 }
 }
 
+namespace kiln_shim {
+template <class Real>
+Real quieted(Real x) {
+  return x != x ? __builtin_nanf("") : x;
+}
+}  // namespace kiln_shim
+
+// CUDA's pow(NaN, 0) and pow(1, NaN) are 1 for any NaN; the host's are not for a signalling one.
+#define powf(x, y) powf(kiln_shim::quieted<float>(x), kiln_shim::quieted<float>(y))
+#define pow(x, y) pow(kiln_shim::quieted<double>(x), kiln_shim::quieted<double>(y))
+
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clz(unsigned x) { return kiln_shim::leading_zeros(x); }

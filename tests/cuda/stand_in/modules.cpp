@@ -46,7 +46,7 @@ void check_loadable(const CUmod_st& module, bool is_cubin) {
 /// PTX gives the sizes; only the source tells a pointer from an integer.
 std::vector<CUfunc_st::Parameter> read_parameters(const CUmod_st& module, const std::string& name) {
   const std::string_view kernel = std::string_view(module.source).substr(module.source.find("__global__"));
-  std::istringstream declared{std::string(ptx::from_to(kernel, name + "(", ")"))};
+  std::istringstream declared{std::string(ptx::from_to(kernel, name + "(", ") {"))};
   std::vector<CUfunc_st::Parameter> parameters;
   for (const std::size_t bytes : ptx::sizes(ptx::declaration(module.ptx, name), ".param")) {
     std::string text;
