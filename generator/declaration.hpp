@@ -30,7 +30,8 @@ struct DataType {
   std::uint64_t size = 0, alignment = 1;
   Number number = Number::none;  ///< An enumeration counts as its underlying type.
   std::uint64_t array_length = 0;
-  /// An array's one element, or a class's members with its bases' included. No bit-fields or unions.
+  /// An array's one element, or a class's members with its bases' included. No bit-fields, and of a
+  /// union only the first member.
   std::vector<Field> fields;
   std::vector<DataType> pointee = {};  ///< The one element type, if this is a span, a View or a Shared.
 };

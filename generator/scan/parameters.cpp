@@ -139,11 +139,16 @@ class ParameterReader {
       layout.array_length = array->getZExtSize();
       layout.fields.push_back({"", 0, true, layout_of(array->getElementType())});
     }
+    if (const auto* complex = type->getAs<clang::ComplexType>()) {
+      const DataType part = layout_of(complex->getElementType());
+      layout.fields = {{"real", 0, false, part}, {"imaginary", part.size, false, part}};
+    }
     const auto holder = as_holder(type);
     if (holder && has_length(holder->slot) && !holds_buffers(holder->element))
       layout.pointee = {layout_of(holder->element)};
-    if (type->isUnionType() || holder) return layout;
+    if (holder) return layout;
     for (const Part& part : parts_of(type)) {
+      if (type->isUnionType() && !layout.fields.empty()) break;
       if (part.is_bit_field || part.type->isReferenceType()) continue;
       DataType inner = layout_of(part.type);
       if (!part.name.empty()) {
