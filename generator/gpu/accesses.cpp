@@ -66,7 +66,12 @@ Expression Values::sum(const Offset& offset) const {
 
 Expression Values::place(const Path& path) const {
   std::string text = path.object->name;
-  for (const Path::Step& step : path.steps)
+  llvm::ArrayRef<Path::Step> steps = path.steps;
+  if (path.object->is_pointer && steps.size() > 1 && steps[0].index.is_zero() && !steps[1].member.empty()) {
+    text += "->" + steps[1].member;
+    steps = steps.drop_front(2);
+  }
+  for (const Path::Step& step : steps)
     text += step.member.empty() ? "[" + sum(step.index).text + "]" : "." + step.member;
   return {text, Precedence::primary, sign_of(*path.type)};
 }

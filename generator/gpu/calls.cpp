@@ -76,7 +76,7 @@ Expression Values::math(llvm::StringRef name, const llvm::CallInst& callee) cons
 
 Expression Values::intrinsic(const llvm::IntrinsicInst& callee) const {
   const llvm::Value& first = *callee.getArgOperand(0);
-  const unsigned bits = first.getType()->getPrimitiveSizeInBits();
+  const unsigned bits = bits_of(first);
   if (callee.getIntrinsicID() == intrinsic_id::is_fpclass) {
     const Expression pattern = converted(first, types_.number(Number::unsigned_integer, bits / 8));
     const int fraction_bits = first.getType()->getFPMantissaWidth() - 1;

@@ -21,7 +21,7 @@ struct Dialect {
   std::array<llvm::StringRef, 4> spaces;
   llvm::StringRef barrier, bit_cast;
   llvm::StringRef math_scope, float_math_suffix;
-  std::uint64_t most_shared_bytes, most_scalar_bytes;
+  std::uint64_t most_shared_bytes, most_parameter_bytes;
   bool is_metal;
 
   [[nodiscard]] std::string qualifiers(Space space, bool is_read_only) const {
@@ -43,7 +43,7 @@ inline constexpr Dialect cuda{.name = "CUDA",
                               .math_scope = "",
                               .float_math_suffix = "f",
                               .most_shared_bytes = 48 << 10,
-                              .most_scalar_bytes = 32764,
+                              .most_parameter_bytes = 32764,
                               .is_metal = false};
 
 inline constexpr Dialect metal{.name = "Metal",
@@ -61,7 +61,7 @@ inline constexpr Dialect metal{.name = "Metal",
                                .math_scope = "metal::precise::",
                                .float_math_suffix = "",
                                .most_shared_bytes = 32 << 10,
-                               .most_scalar_bytes = UINT64_MAX,
+                               .most_parameter_bytes = UINT64_MAX,
                                .is_metal = true};
 
 }  // namespace kiln::gen::gpu

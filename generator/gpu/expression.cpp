@@ -93,9 +93,8 @@ llvm::SmallVector<llvm::StringRef> identifiers_in(llvm::StringRef text) {
         text.drop_front(at).take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
     const llvm::StringRef before = text.take_front(at);
     const llvm::StringRef after = text.drop_front(at + word.size());
-    const bool is_variable =
-        !is_in_string && !before.ends_with(".") && !before.ends_with("::") && !after.starts_with("::");
-    if (!word.empty() && is_variable) identifiers.push_back(word);
+    const bool is_member = before.ends_with(".") || before.ends_with("->") || before.ends_with("::");
+    if (!word.empty() && !is_in_string && !is_member && !after.starts_with("::")) identifiers.push_back(word);
     is_in_string ^= text[at] == '"';
     at += text[at] == '\\' ? 2 : std::max<std::size_t>(word.size(), 1);
   }

@@ -3,6 +3,7 @@
 #include "gpu/entry.hpp"
 #include "gpu/library.hpp"
 #include "gpu/refusals.hpp"
+#include "gpu/signature.hpp"
 #include "support/text.hpp"
 
 namespace kiln::gen {

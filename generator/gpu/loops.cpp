@@ -27,19 +27,20 @@ void lift_counter(Statement& loop, Statements& before) {
   if (loop.body.empty() || has_continue(loop.body)) return;
   const Statement& step = loop.body.back();
   if (!step.is(Statement::Kind::copy) || !mentions(loop.text, step.target)) return;
-  for (auto start = before.end(); start != before.begin() && (--start)->is(Statement::Kind::copy);) {
-    if (start->target != step.target) continue;
-    const auto depends = [&](const Statement& later) {
-      return mentions(later.text, start->target) || mentions(start->text, later.target);
-    };
-    if (std::any_of(std::next(start), before.end(), depends)) return;
-    loop.target = step.target;
-    loop.start = start->text;
-    loop.step = step.text;
-    loop.body.pop_back();
-    before.erase(start);
+  const auto start = std::find_if(before.rbegin(), before.rend(), [&](const Statement& each) {
+    return !each.is(Statement::Kind::copy) || each.target == step.target;
+  });
+  const auto depends = [&](const Statement& later) {
+    return mentions(later.text, start->target) || mentions(start->text, later.target);
+  };
+  if (start == before.rend() || !start->is(Statement::Kind::copy) ||
+      std::any_of(before.rbegin(), start, depends))
     return;
-  }
+  loop.target = step.target;
+  loop.start = start->text;
+  loop.step = step.text;
+  loop.body.pop_back();
+  before.erase(std::next(start).base());
 }
 
 }  // namespace

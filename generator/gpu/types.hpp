@@ -16,6 +16,12 @@ namespace kiln::gen::gpu {
 /// above it: one bit in a `bool`, and more in its container.
 constexpr bool is_c_width(unsigned bits) { return bits >= 8 && llvm::isPowerOf2_32(bits); }
 
+inline unsigned bits_of(const llvm::Value& value) { return value.getType()->getPrimitiveSizeInBits(); }
+
+inline bool has_both_signs(const llvm::Value& value) {
+  return !value.getType()->isIntegerTy() || is_c_width(bits_of(value));
+}
+
 /// The width in which C computes with such an integer.
 inline unsigned container_bits(unsigned bits) { return std::max<unsigned>(32, llvm::PowerOf2Ceil(bits)); }
 

@@ -1,6 +1,7 @@
 // Writes the values of an item's function as C expressions that mean exactly the same.
 //
-// values.cpp has the variables and operators, accesses.cpp all that touches memory, calls.cpp the calls.
+// values.cpp has the variables and operators, conversions.cpp the casts, accesses.cpp all that touches
+// memory, and calls.cpp the calls.
 #pragma once
 
 #include "gpu/folding.hpp"

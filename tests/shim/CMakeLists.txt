@@ -37,3 +37,9 @@ target_compile_definitions(kiln_shim_kernel PRIVATE
 target_compile_options(kiln_shim_kernel PRIVATE -O0)
 target_link_libraries(kiln_shim_kernel PUBLIC kiln_shim PRIVATE ${CMAKE_DL_LIBS})
 kiln_strict(kiln_shim_kernel)
+
+add_executable(shim_tests shim_test.cpp)
+target_compile_options(shim_tests PRIVATE -O0)
+target_link_libraries(shim_tests PRIVATE kiln_shim_kernel GTest::gtest_main)
+kiln_strict(shim_tests)
+gtest_discover_tests(shim_tests)

@@ -1,5 +1,5 @@
 # The kernels of these tests are their own registry, so they are a program of their own.
-add_executable(gpu_source_tests on_shim.cpp results_test.cpp text_test.cpp ../../shim/shim_test.cpp
+add_executable(gpu_source_tests on_shim.cpp results_test.cpp text_test.cpp
                "${PROJECT_SOURCE_DIR}/runtime/reduction.cpp")
 add_compute_kernels(gpu_source_tests SOURCES kernels.hpp BACKENDS cuda metal)
 target_include_directories(gpu_source_tests PRIVATE "${PROJECT_SOURCE_DIR}/runtime")

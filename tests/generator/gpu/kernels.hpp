@@ -8,6 +8,7 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -30,13 +31,21 @@ KILN_KERNEL void saxpy(std::span<float> y, std::span<const float> x, float a) {
 struct Particle {
   std::array<float, 3> position;
   char tag;
-  float mass;
+  union {
+    float mass;
+    int charge;
+  };
 };
 
 KILN_KERNEL void weigh(std::span<Particle> p, Particle extra, int axis) {
   const int i = kiln::thread_id().x;
   p[i].mass += extra.mass;
   p[i].position[axis] = extra.position[axis];
+}
+
+KILN_KERNEL void conjugate(std::span<std::complex<float>> z) {
+  const int i = kiln::thread_id().x;
+  z[i] = std::conj(z[i] - 2.0F);
 }
 
 KILN_KERNEL void row_sums(std::span<int> out, std::span<const int> in, int width) {
@@ -223,6 +232,18 @@ void double_literals(std::span<double> out) {
   out[kiln::thread_id().x] = literal<double>(kiln::thread_id().x);
 }
 
+KILN_KERNEL_WITH(.backends = cuda_only)
+void wide_bits(std::span<std::uint64_t> out, std::span<const std::uint64_t> in) {
+  const int i = kiln::thread_id().x;
+  const __int128_t product = static_cast<__int128_t>(static_cast<std::int64_t>(in[i])) * (in[i + 1] >> 1);
+  std::int64_t narrow = 0;
+  const bool overflows = __builtin_mul_overflow(static_cast<std::int64_t>(in[i]), i % 4, &narrow);
+  out[i] = static_cast<std::uint64_t>(product / (i + 3) >> (i % 100)) ^ std::rotl(in[i], i) ^
+           __builtin_bswap64(narrow);
+  out[i] += std::popcount(in[i]) + std::countl_zero(in[i] >> (i % 64)) + std::countr_zero(in[i]) +
+            (overflows ? 1 : 0);
+}
+
 KILN_KERNEL void multiply_then_add(std::span<float> out, float a) {
   const float product = a * out[kiln::thread_id().x];
   out[kiln::thread_id().x] = product - 1;
@@ -396,6 +417,13 @@ void drop_out(std::span<int> out, kiln::Shared<int> notes, int rounds) {
     out[i] += before + notes[round];
   }
   out[i] += static_cast<int>(kiln::group_sum(std::int64_t{l}));
+}
+
+KILN_KERNEL_WITH(.group = {40})
+void fail_in_group(std::span<int> out, int bad) {
+  const int i = kiln::thread_id().x;
+  if (i == bad) std::abort();
+  out[i] = kiln::group_sum(1);
 }
 
 KILN_KERNEL void summarise(kiln::Sum<std::int64_t> sum, kiln::Min<float> least,

@@ -58,7 +58,11 @@ TEST(PrintedResults, ItemsRunFromTheOriginForExactlyTheExtent) {
 }
 
 TEST(PrintedResults, StructsKeepTheirLayout) {
-  expect_as_reference<weigh, Particle>(Particle{{1, 2, 3}, 'a', 4}, 2);
+  expect_as_reference<weigh, Particle>(Particle{{1, 2, 3}, 'a', {4}}, 2);
+}
+
+TEST(PrintedResults, ComplexNumbersHaveTwoParts) {
+  expect_as_reference<conjugate>(Extent{count}, std::vector(count, std::complex(3.0F, 4.0F)));
 }
 
 TEST(PrintedResults, ReservedNamesDoNotCollide) {
@@ -90,7 +94,7 @@ TEST(PrintedResults, MemoryCanBeReadAsAnotherType) {
 TEST(PrintedResults, TablesHoldStructsAndSpecialFloats) { expect_as_reference<look_up, Pair>(); }
 
 TEST(PrintedResults, PointersCanChooseTheirAddressSpace) {
-  expect_as_reference<choose_memory, float>(Particle{{4, 5, 6}, 0, 0});
+  expect_as_reference<choose_memory, float>(Particle{{4, 5, 6}, 0, {}});
 }
 
 TEST(PrintedResults, MemoryCanHoldPointers) { expect_as_reference<follow_pointers, int>(noise(count)); }
@@ -98,6 +102,10 @@ TEST(PrintedResults, MemoryCanHoldPointers) { expect_as_reference<follow_pointer
 TEST(PrintedResults, FloatLiteralsAreExact) {
   expect_as_reference<float_literals, float>();
   expect_as_reference<double_literals, double>();
+}
+
+TEST(PrintedResults, IntegersMayBeWide) {
+  expect_as_reference<wide_bits, std::uint64_t>(noise<std::uint64_t>(count + 1));
 }
 
 TEST(PrintedResults, SeparateStatementsDoNotFuse) {
@@ -170,6 +178,12 @@ TEST_P(PrintedLaunch, ItemsThatReturnedTakeNoPartButTheirWritesAreSeen) {
     for (int i = 0; i < 3 * group; ++i)
       ASSERT_EQ(out[i], wanted[i % group]) << "item " << i << ", " << rounds << " rounds";
   }
+}
+
+TEST_P(PrintedLaunch, FailedItemLeavesItsGroupRunning) {
+  std::vector<int> out(80);
+  EXPECT_EQ(launch_on_shim<fail_in_group>(GetParam(), Extent{80}, out, 47).item[0], 47);
+  for (int i = 0; i < 80; ++i) ASSERT_EQ(out[i], i < 40 ? 40 : i == 47 ? 0 : 39) << i;
 }
 
 TEST_P(PrintedLaunch, ReductionsCoverPartBlocks) {

@@ -42,6 +42,7 @@ TEST(PrintedText, KeepsNamesAndFoldsExpressions) {
 TEST(PrintedText, NamesMembersAndElements) {
   EXPECT_THAT(cuda<weigh>(), HasSubstr("p[i].mass += extra.mass;"));
   EXPECT_THAT(cuda<weigh>(), HasSubstr("p[i].position[axis] = extra.position[axis];"));
+  EXPECT_THAT(cuda<conjugate>(), HasSubstr("z[i].real -= 2.0f;"));
   EXPECT_THAT(cuda<transpose>(), HasSubstr("__shared__ int tile[8][9];"));
   EXPECT_THAT(cuda<sort_privately>(), HasSubstr("int grid[5][9];"));
   EXPECT_THAT(cuda<look_up>(), HasSubstr("short sparse_[40] = {-1, 2, -3, 0,"));
