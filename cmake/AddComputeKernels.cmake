@@ -161,9 +161,13 @@ function(_kiln_add_file target name source stem)
   endforeach()
   set_property(TARGET ${target} APPEND PROPERTY KILN_MANIFESTS "${stem}.manifest")
 
-  # CMake passes on only those objects of an object library that it has compiled itself.
   get_target_property(type ${target} TYPE)
-  if(type STREQUAL "OBJECT_LIBRARY")
+  if(type MATCHES "SHARED|MODULE")
+    # Else the `reference` device could run another library's function of the same name.
+    get_property(own SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY COMPILE_OPTIONS)
+    _kiln_set_output_property(${target} "${stem}.cpp" COMPILE_OPTIONS "${own};-fvisibility-inlines-hidden")
+  elseif(type STREQUAL "OBJECT_LIBRARY")
+    # CMake passes on only those objects of an object library that it has compiled itself.
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<BUILD_INTERFACE:${stem}.o>")
   endif()
 endfunction()

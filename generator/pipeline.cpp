@@ -32,14 +32,27 @@ void run_back_ends(GeneratedKernel& kernel, const Machine& machine) {
   if (includes(kernel.backends, Backend::cpu)) kernel.cpu = generate_cpu(item, machine, kernel.symbol);
 }
 
+/// The linker would silently keep one of two inline functions with one name. It merges this symbol for
+/// copies of the same kernel, and refuses it for different ones.
+llvm::GlobalObject* claim_name(const Declaration& kernel, llvm::Module& module) {
+  llvm::Constant* byte = llvm::ConstantInt::get(llvm::Type::getInt8Ty(module.getContext()), 0);
+  auto* claim = new llvm::GlobalVariable(module, byte->getType(), /*isConstant=*/true,
+                                         llvm::GlobalValue::ExternalLinkage, byte,
+                                         "kiln_two_kernels_are_named_" + kernel.linker_name);
+  claim->setComdat(module.getOrInsertComdat("kiln_" + kernel.identity));
+  return claim;
+}
+
 std::string compile(llvm::Module& module, llvm::ArrayRef<GeneratedKernel> kernels, const Machine& machine) {
-  std::vector<llvm::Function*> exported;
+  std::vector<llvm::GlobalObject*> exported;
   for (const GeneratedKernel& kernel : kernels) {
     for (llvm::Function* check : {kernel.extent.function, kernel.bounds}) {
       if (check == nullptr) continue;
       run_passes(*check, "early-cse,instcombine<no-verify-fixpoint>,adce");
       exported.push_back(check);
     }
+    if (!kernel.declaration().linker_name.empty())
+      exported.push_back(claim_name(kernel.declaration(), module));
     for (const CpuVariant& variant : kernel.cpu.variants) exported.push_back(variant.entry);
   }
   std::string object;

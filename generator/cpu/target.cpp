@@ -21,19 +21,20 @@ constexpr std::array x86_targets = {
 constexpr std::array arm_targets = {
     Target{InstructionSet::baseline, "baseline", "generic", "advsimd", 128, 32, false}};
 
-void keep_only(llvm::Module& module, llvm::ArrayRef<llvm::Function*> exported) {
+void keep_only(llvm::Module& module, llvm::ArrayRef<llvm::GlobalObject*> exported) {
   module.setModuleInlineAsm("");
   for (llvm::GlobalVariable& global : llvm::make_early_inc_range(module.globals()))
     if (global.hasAppendingLinkage()) global.eraseFromParent();
+  const llvm::DenseSet<const llvm::GlobalValue*> kept(exported.begin(), exported.end());
   for (llvm::GlobalValue& value : module.global_values()) {
-    if (value.isDeclaration()) continue;
-    value.setLinkage(llvm::GlobalValue::InternalLinkage);
-    if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(&value)) object->setComdat(nullptr);
-  }
-  for (llvm::Function* function : exported) {
-    function->setLinkage(llvm::GlobalValue::ExternalLinkage);
-    function->setVisibility(llvm::GlobalValue::HiddenVisibility);
-    function->setUWTableKind(llvm::UWTableKind::Default);
+    if (kept.contains(&value)) {
+      value.setVisibility(llvm::GlobalValue::HiddenVisibility);
+      if (auto* function = llvm::dyn_cast<llvm::Function>(&value))
+        function->setUWTableKind(llvm::UWTableKind::Default);
+    } else if (!value.isDeclaration()) {
+      value.setLinkage(llvm::GlobalValue::InternalLinkage);
+      if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(&value)) object->setComdat(nullptr);
+    }
   }
   llvm::ModuleAnalysisManager analyses;
   llvm::GlobalDCEPass().run(module, analyses);
@@ -74,7 +75,7 @@ Machine::Machine(const llvm::Module& module) {
 
 Machine::~Machine() = default;
 
-std::string Machine::compile(llvm::Module& module, llvm::ArrayRef<llvm::Function*> exported) const {
+std::string Machine::compile(llvm::Module& module, llvm::ArrayRef<llvm::GlobalObject*> exported) const {
   keep_only(module, exported);
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream out(object);

@@ -41,8 +41,8 @@ class Machine {
   [[nodiscard]] llvm::ArrayRef<Target> targets() const { return targets_; }
   [[nodiscard]] llvm::TargetMachine* llvm() const { return machine_.get(); }
 
-  /// An object file of these functions, as hidden symbols, and of what they use. Deletes all else.
-  std::string compile(llvm::Module& module, llvm::ArrayRef<llvm::Function*> exported) const;
+  /// An object file of these, as hidden symbols, and of what they use. Deletes all else.
+  std::string compile(llvm::Module& module, llvm::ArrayRef<llvm::GlobalObject*> exported) const;
 
  private:
   llvm::ArrayRef<Target> targets_;

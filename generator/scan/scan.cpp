@@ -1,6 +1,7 @@
 #include "scan/scan.hpp"
 
 #include "scan/command_line.hpp"
+#include "scan/evaluation_order.hpp"
 #include "scan/read_kernel.hpp"
 #include "support/diagnostic.hpp"
 
@@ -38,6 +39,7 @@ class KernelFinder {
         is_right = false;
       }
     }
+    warn_of_argument_order(found_.getArrayRef());
     return is_right;
   }
 

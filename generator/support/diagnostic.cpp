@@ -18,6 +18,18 @@ llvm::StringRef function_name(const llvm::DILocation& place) {
   return place.getScope()->getSubprogram()->getName();
 }
 
+void print_at(const Location& location, llvm::SourceMgr::DiagKind kind, const std::string& message) {
+  const auto& [file, line, column] = location;
+  llvm::SourceMgr sources;
+  std::string found;
+  const unsigned buffer = line == 0 ? 0 : sources.AddIncludeFile(file, {}, found);
+  const llvm::SMLoc place =
+      buffer == 0 ? llvm::SMLoc() : sources.FindLocForLineAndColumn(buffer, line, column);
+  if (place.isValid()) return sources.PrintMessage(llvm::errs(), place, kind, message);
+  const std::string where = line == 0 ? file : file + ":" + std::to_string(line);
+  llvm::SMDiagnostic(where, kind, message).print(file.empty() ? "kiln-gen" : nullptr, llvm::errs());
+}
+
 }  // namespace
 
 UserError& UserError::note(Location location, const llvm::Twine& message) {
@@ -26,21 +38,13 @@ UserError& UserError::note(Location location, const llvm::Twine& message) {
 }
 
 void UserError::print() const {
-  for (const Part& part : parts_) {
-    const auto kind = &part == &parts_.front() ? llvm::SourceMgr::DK_Error : llvm::SourceMgr::DK_Note;
-    const auto& [file, line, column] = part.location;
-    llvm::SourceMgr sources;
-    std::string found;
-    const unsigned buffer = line == 0 ? 0 : sources.AddIncludeFile(file, {}, found);
-    const llvm::SMLoc place =
-        buffer == 0 ? llvm::SMLoc() : sources.FindLocForLineAndColumn(buffer, line, column);
-    if (place.isValid()) {
-      sources.PrintMessage(llvm::errs(), place, kind, part.message);
-    } else {
-      const std::string where = line == 0 ? file : file + ":" + std::to_string(line);
-      llvm::SMDiagnostic(where, kind, part.message).print(file.empty() ? "kiln-gen" : nullptr, llvm::errs());
-    }
-  }
+  for (const Part& part : parts_)
+    print_at(part.location, &part == &parts_.front() ? llvm::SourceMgr::DK_Error : llvm::SourceMgr::DK_Note,
+             part.message);
+}
+
+void warn(const Location& location, const llvm::Twine& message) {
+  print_at(location, llvm::SourceMgr::DK_Warning, message.str());
 }
 
 bool is_library_file(llvm::StringRef path) {

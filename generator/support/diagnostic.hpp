@@ -30,6 +30,8 @@ class UserError : public std::exception {
   std::vector<Part> parts_;
 };
 
+void warn(const Location& location, const llvm::Twine& message);
+
 /// Whether a file belongs to Kiln or to an installed library, so that its lines mean little to the user.
 bool is_library_file(llvm::StringRef path);
 

@@ -1,0 +1,63 @@
+// Clamp at the borders as you would in plain C++: Kiln runs a version without the clamps wherever they
+// cannot act. Usage: 03_blur [picture.png or .jpg] [blurred.png]
+#include <kiln/kiln.hpp>
+
+#include "image.hpp"
+#include "sample.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace {
+
+KILN_KERNEL void blur(kiln::View<const Pixel, 2> in, kiln::View<Pixel, 2> out, int radius) {
+  const auto [x, y, z] = kiln::thread_id();
+  float red = 0;
+  float green = 0;
+  float blue = 0;
+  float total = 0;
+  for (int dy = -radius; dy <= radius; ++dy) {
+    for (int dx = -radius; dx <= radius; ++dx) {
+      const float weight =
+          std::exp(-2.0F * static_cast<float>(dx * dx + dy * dy) / static_cast<float>(radius * radius));
+      const Pixel& pixel = in(std::clamp(y + dy, 0, in.height() - 1), std::clamp(x + dx, 0, in.width() - 1));
+      red += weight * pixel.red;
+      green += weight * pixel.green;
+      blue += weight * pixel.blue;
+      total += weight;
+    }
+  }
+  const auto mean = [&](float sum) { return static_cast<std::uint8_t>(std::lround(sum / total)); };
+  out(y, x) = {mean(red), mean(green), mean(blue)};
+}
+
+Image chequerboard() {
+  Image image(333, 201);
+  for (int i = 0; i < std::ssize(image.pixels); ++i)
+    image.pixels[i] =
+        (i % image.width / 30 + i / image.width / 30) % 2 == 0 ? Pixel{240, 120, 20} : Pixel{20, 40, 90};
+  return image;
+}
+
+Image blurred(const Image& image, const kiln::Device& device) {
+  Image result(image.width, image.height);
+  device.launch<blur>(kiln::View<const Pixel, 2>(image.pixels, image.height, image.width),
+                      kiln::View<Pixel, 2>(result.pixels, image.height, image.width), 6);
+  return result;
+}
+
+bool lesson(const Arguments& arguments) {
+  const kiln::Device device = kiln::Device::current();
+  write_png(arguments.size() > 1 ? arguments[1] : "blurred.png",
+            blurred(arguments.empty() ? chequerboard() : read_image(arguments[0]), device));
+  // The `reference` device runs the plain function, and so gives a second opinion.
+  const auto is_close = [](Pixel a, Pixel b) {
+    return std::max({std::abs(a.red - b.red), std::abs(a.green - b.green), std::abs(a.blue - b.blue)}) <= 1;
+  };
+  return std::ranges::equal(blurred(chequerboard(), device).pixels,
+                            blurred(chequerboard(), kiln::Device::reference()).pixels, is_close);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return run_sample(argc, argv, lesson); }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+struct Pixel {
+  std::uint8_t red, green, blue;
+  friend bool operator==(const Pixel&, const Pixel&) = default;
+};
+
+struct Image {
+  Image(int columns, int rows)
+      : width(columns), height(rows), pixels(static_cast<std::size_t>(columns) * rows) {}
+
+  int width, height;
+  std::vector<Pixel> pixels;
+};
+
+/// Reads a PNG or JPEG. Both throw a std::runtime_error that names the file.
+Image read_image(const std::string& path);
+void write_png(const std::string& path, const Image& image);
