@@ -26,7 +26,7 @@ struct Lease {
 
 }  // namespace
 
-struct [[gnu::visibility("hidden")]] ManagedCompiledKernel::State {
+struct ManagedCompiledKernel::State {
   explicit State(std::shared_ptr<const CompiledKernel> kernel)
       : compiled_at(kernel->compiled_at), owned(std::make_shared<Lease>(std::move(kernel))) {}
 

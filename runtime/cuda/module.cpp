@@ -29,7 +29,7 @@ class JitOptions {
   [[nodiscard]] CUresult load(CUmodule* module, const void* image) {
     return api().load_module.attempt(module, image, names_.size(), names_.data(), values_.data());
   }
-  [[nodiscard]] std::string_view log() const { return log_.c_str(); }
+  [[nodiscard]] std::string log() const { return log_.substr(0, log_.find('\0')); }
 
  private:
   void add(CUjit_option name, std::uintptr_t value) {
