@@ -19,9 +19,9 @@ target_compile_options(kiln_shim PRIVATE -O2 -U_FORTIFY_SOURCE)
 kiln_strict(kiln_shim)
 
 # What is undefined in the printed source, or would fault on a GPU, stops the test with SIGILL.
-set(flags -std=c++20 -O1 -shared -fPIC -pipe -w -fvisibility=hidden -fno-exceptions -ffp-contract=off
-    -fstrict-aliasing -fsanitize=alignment,signed-integer-overflow,shift -fsanitize-undefined-trap-on-error
-    "-Wl,-rpath,${CMAKE_CURRENT_BINARY_DIR}")
+set(flags -std=c++20 -O1 -shared -fPIC -pipe -w -Wno-psabi -fvisibility=hidden -fno-exceptions
+    -ffp-contract=off -fstrict-aliasing -fsanitize=alignment,signed-integer-overflow,shift
+    -fsanitize-undefined-trap-on-error "-Wl,-rpath,${CMAKE_CURRENT_BINARY_DIR}")
 set(cuda_flags ${flags} -include "${CMAKE_CURRENT_SOURCE_DIR}/cuda_shim.hpp")
 set_property(TARGET kiln_shim PROPERTY KILN_CUDA_SHIM_FLAGS ${cuda_flags})
 
