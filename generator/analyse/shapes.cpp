@@ -20,15 +20,6 @@ std::int64_t wrapping_sum(std::int64_t a, std::int64_t b) {
 
 }  // namespace
 
-llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const Shape& shape) {
-  if (shape.stride.value_or(0) != 0) {
-    out << "stride " << *shape.stride;
-  } else {
-    out << (shape.is_varying() ? "varying" : "uniform");
-  }
-  return out << (shape.per_row ? ", per row" : "");
-}
-
 bool runs_per_item(const llvm::Instruction& instruction) {
   if (llvm::isa<llvm::FenceInst>(instruction)) return false;
   return instruction.isAtomic() || instruction.isVolatile() ||

@@ -24,8 +24,6 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 };
 
-llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const Shape& shape);
-
 /// `i64(i32)`: extends an index that is known to lie in [0, 2^31) throughout the gang.
 inline constexpr llvm::StringLiteral unwrapped_index = "kiln.unwrapped";
 

@@ -11,7 +11,6 @@
 #pragma once
 
 #include <llvm/IR/Function.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include <memory>
 

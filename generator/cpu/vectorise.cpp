@@ -3,10 +3,12 @@
 
 #include "cpu/lanes.hpp"
 #include "cpu/widen.hpp"
+#include "support/passes.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/ProfDataUtils.h>
+#include <llvm/Support/FormatVariadic.h>
 
 namespace kiln::gen {
 namespace {
@@ -255,8 +257,13 @@ llvm::Function* vectorise(llvm::Function& scalar, llvm::ArrayRef<Steps> argument
     copy.setName(argument.getName());
     if (argument.hasNoAliasAttr()) copy.addAttr(llvm::Attribute::NoAlias);
   }
-  const Shapes shapes(scalar, shapes_of(steps));
-  Vectoriser(scalar, *result, shapes, gang, target).run(scalar, steps, fill);
+  const std::string step =
+      llvm::formatv("vectorise for {0}: {1} gang of {2} rows of {3} vectors of {4}", target.name,
+                    fill == Fill::whole ? "whole" : "partial", gang.rows, gang.parts, gang.lanes);
+  run_step(step, result, [&] {
+    const Shapes shapes(scalar, shapes_of(steps));
+    Vectoriser(scalar, *result, shapes, gang, target).run(scalar, steps, fill);
+  });
   return result;
 }
 

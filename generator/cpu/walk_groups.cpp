@@ -87,10 +87,8 @@ class GroupWriter {
 
   void run(llvm::Function& phase, const Gang& gang) {
     const Fill fill = size_[0] % gang.width() == 0 ? Fill::whole : Fill::partial;
-    llvm::Function* code = nullptr;
-    run_step("vectorise", code, [&] {
-      code = vectorise(phase, version_.lane.steps(gang.width(), size_[0]), gang, fill, entry_.target);
-    });
+    llvm::Function* code =
+        vectorise(phase, version_.lane.steps(gang.width(), size_[0]), gang, fill, entry_.target);
     GangPlace place = first_;
     const auto along = [&](int axis, int step, llvm::function_ref<void()> body) {
       entry_.loop(builder_.getInt64(0), builder_.getInt64(size_[axis]), step, [&](llvm::Value* local) {

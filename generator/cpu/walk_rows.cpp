@@ -20,12 +20,7 @@ class RowWalk final : public Walk {
         choose_gang(inner, Shapes(inner, shapes_of(inner_->steps(1, 1))), entry.target,
                     {entry.item.declaration->options.vector_size, 0, entry.item.dimensions > 1 ? 0 : 1});
     const auto make = [&](const Lane& lane, const Gang& size, Fill fill) {
-      llvm::Function* result = nullptr;
-      run_step("vectorise", result, [&] {
-        result =
-            vectorise(*lane.item.function, lane.steps(gang.width(), gang.width()), size, fill, entry.target);
-      });
-      return result;
+      return vectorise(*lane.item.function, lane.steps(gang.width(), gang.width()), size, fill, entry.target);
     };
     const bool has_columns = gang.rows > 1 || interior_.has_borders;
     const Gangs gangs{gang, make(*inner_, gang, Fill::whole),

@@ -57,7 +57,8 @@ class AggregateSplitter {
                                       unsigned index) {
     llvm::Value* result = builder.CreateBinOp(call.getBinaryOp(), call.getLHS(), call.getRHS());
     if (index == 0) return result;
-    llvm::Type* wide = builder.getIntNTy(2 * result->getType()->getIntegerBitWidth());
+    const unsigned bits = result->getType()->getIntegerBitWidth();
+    llvm::Type* wide = builder.getIntNTy(call.getBinaryOp() == llvm::Instruction::Mul ? 2 * bits : bits + 1);
     llvm::Value* left = builder.CreateIntCast(call.getLHS(), wide, call.isSigned());
     llvm::Value* right = builder.CreateIntCast(call.getRHS(), wide, call.isSigned());
     llvm::Value* exact = builder.CreateBinOp(call.getBinaryOp(), left, right);

@@ -5,6 +5,9 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <set>
+#include <tuple>
+
 namespace kiln::gen {
 namespace {
 
@@ -67,13 +70,12 @@ void refuse(const Declaration& kernel, const llvm::Instruction& culprit, const l
   if (frame == nullptr) refuse(kernel, problem, remedy);
   const Location place = location_of(*frame);
   UserError error(place, "kernel '" + kernel.full_name + "' " + problem);
-  constexpr int longest_chain = 12;
-  for (int shown = 0; shown < longest_chain; ++shown) {
-    const llvm::DILocation* caller = user_frame(frame->getInlinedAt());
-    if (caller == nullptr) break;
-    error.note(location_of(*caller), "reached through this call to '" + function_name(*frame) + "'");
-    frame = caller;
-  }
+  // A recursion that was partly inlined passes through the same calls again and again.
+  std::set<std::tuple<llvm::StringRef, unsigned, unsigned>> shown;
+  for (const llvm::DILocation* caller = nullptr; (caller = user_frame(frame->getInlinedAt())) != nullptr;
+       frame = caller)
+    if (shown.emplace(caller->getFilename(), caller->getLine(), caller->getColumn()).second)
+      error.note(location_of(*caller), "reached through this call to '" + function_name(*frame) + "'");
   throw std::move(error.note(place, remedy));
 }
 

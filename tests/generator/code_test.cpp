@@ -1,0 +1,127 @@
+// A vectoriser can be right and slow. These read the IR of the gang that does most of a kernel's work.
+#include "run_generator.hpp"
+
+#include <gmock/gmock.h>
+
+#ifdef __x86_64__
+namespace {
+
+std::string dump_of(const std::string& kernel) {
+  const Generated run(
+      "#include <algorithm>\n#include <cmath>\nusing In = std::span<const float>;\nusing Out = "
+      "std::span<float>;\n" +
+          kernel,
+      "--dump-ir");
+  EXPECT_TRUE(run.has_succeeded) << run.printed.substr(run.printed.size() -
+                                                       std::min<std::size_t>(run.printed.size(), 2000));
+  return run.printed;
+}
+
+/// From the heading of the first step whose name starts so, to the next heading.
+std::string after(const std::string& dump, const std::string& step) {
+  const auto start = dump.find("; ==== after " + step);
+  EXPECT_NE(start, std::string::npos) << step;
+  return start == std::string::npos ? "" : dump.substr(start, dump.find("; ====", start + 1) - start);
+}
+
+std::string main_gang(const std::string& kernel) {
+  return after(dump_of(kernel), "vectorise for avx512: whole");
+}
+
+int occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+MATCHER(HasOnlyWholeVectorAccesses, "") {
+  return occurrences(arg, "llvm.masked") == 0 && occurrences(arg, "load <") > 0 &&
+         occurrences(arg, "store <") > 0;
+}
+
+TEST(Code, TheDumpShowsEachPassWithItsTime) {
+  const std::string dump = dump_of("KILN_KERNEL void k(Out out) { out[kiln::thread_id().x] += 1; }");
+  for (const char* step : {"scan", "inline", "derive-extent", "print-cuda", "vectorise for baseline",
+                           "clean-up for avx2", "compile"})
+    EXPECT_THAT(after(dump, step), testing::ContainsRegex("\\([0-9.]+ ms\\)"));
+}
+
+TEST(Code, GuardsLeaveNoMasksForAnyTypeOfId) {
+  for (const std::string id : {"int", "unsigned", "std::size_t"}) {
+    EXPECT_THAT(main_gang("using Id = " + id + R"(;
+      KILN_KERNEL void k(In in, Out out, Id width, Id height) {
+        const auto [x, y, z] = kiln::thread_id<Id>();
+        if (x < width && y < height) out[y * width + x] = in[y * width + x + 1] + in[width - 1 - x];
+      })"),
+                HasOnlyWholeVectorAccesses())
+        << id;
+  }
+}
+
+TEST(Code, ClampsAndBorderTestsLeaveNoGathers) {
+  EXPECT_THAT(main_gang(R"(
+    KILN_KERNEL void k(In in, Out out, int width, int height, int radius) {
+      const auto [x, y, z] = kiln::thread_id();
+      if (x >= width || y >= height) return;
+      float sum = x == 0 || x == width - 1 ? 0 : in[y * width + x - 1];
+      for (int dx = -radius; dx <= radius; ++dx) sum += in[y * width + std::clamp(x + dx, 0, width - 1)];
+      out[y * width + x] = sum;
+    })"),
+              HasOnlyWholeVectorAccesses());
+}
+
+TEST(Code, ArraysOfStructsUseWideAccesses) {
+  EXPECT_THAT(main_gang(R"(
+    struct Point { float x, y, z; };
+    KILN_KERNEL void k(std::span<Point> points) {
+      Point& p = points[kiln::thread_id().x];
+      p = {p.y, p.z, p.x * 2};
+    })"),
+              HasOnlyWholeVectorAccesses());
+}
+
+TEST(Code, PrivateArraysAtOneIndexUseWideAccesses) {
+  EXPECT_THAT(main_gang(R"(
+    KILN_KERNEL void k(Out out, int n) {
+      const int i = kiln::thread_id().x;
+      float cells[100];
+      for (int k = 0; k < n; ++k) cells[k] = out[i] * k;
+      out[i] = cells[n / 2];
+    })"),
+              HasOnlyWholeVectorAccesses());
+}
+
+TEST(Code, TheRowsOfAContractionShareTheirLoads) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In a, In b, Out c, int n) {
+      const auto [x, y, z] = kiln::thread_id();
+      float sum = 0;
+      for (int k = 0; k < n; ++k) sum += a[y * n + k] * b[k * n + x];
+      c[y * n + x] = sum;
+    })");
+  EXPECT_GE(occurrences(gang, "@llvm.fmuladd.v16f32"), 4 * occurrences(gang, "load float"));
+  EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
+  EXPECT_THAT(gang, testing::ContainsRegex("gang of [4-8] rows"));
+}
+
+TEST(Code, MathIsInlined) {
+  const std::string gang = main_gang(
+      "KILN_KERNEL void k(Out v) { float& x = v[kiln::thread_id().x]; x = std::exp(x) + std::log(x); }");
+  EXPECT_GT(occurrences(gang, "@llvm.fmuladd.v16f32"), 10);
+  EXPECT_EQ(occurrences(gang, "Sleef"), 0);
+}
+
+TEST(Code, ALoopCounterStaysScalarWhenItemsLeaveAtDifferentTimes) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In table, Out out, int n) {
+      const int i = kiln::thread_id().x;
+      float left = out[i];
+      for (int k = 0; k < n && left > 0; ++k) left -= table[k];
+      out[i] = left;
+    })");
+  EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
+  EXPECT_EQ(occurrences(gang, "load float"), 1);
+}
+
+}  // namespace
+#endif

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+/// One run of kiln-gen on a source text, in a folder that goes with the object.
+class Generated {
+ public:
+  explicit Generated(const std::string& source, const std::string& options = "",
+                     const std::string& flags = "", const std::string& file_name = "kernels.cpp");
+  Generated(const Generated&) = delete;
+  Generated& operator=(const Generated&) = delete;
+  ~Generated();
+
+  /// Empty if the run wrote no file with this extension.
+  [[nodiscard]] std::string output(const std::string& extension) const;
+
+  bool has_succeeded;
+  std::string printed;
+
+ private:
+  std::filesystem::path folder_;
+};

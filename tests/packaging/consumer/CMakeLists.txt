@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.20)
+project(Consumer CXX)
+find_package(Kiln REQUIRED)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
+
+add_executable(app main.cpp)
+target_include_directories(app PRIVATE inner)
+target_compile_definitions(app PRIVATE $<$<COMPILE_LANGUAGE:CXX>:STEP=2>)
+add_compute_kernels(app SOURCES kernels.hpp main.cpp)
+
+add_subdirectory(libraries)
+
+if(MISUSE)
+  add_compute_kernels(${MISUSE})
+endif()
+
+function(add_mistake name)
+  add_library(${name} STATIC EXCLUDE_FROM_ALL)
+  target_include_directories(${name} PRIVATE inner)
+  target_compile_definitions(${name} PRIVATE STEP=2)
+  add_compute_kernels(${name} SOURCES ${ARGN})
+endfunction()
+add_mistake(without_kernels inner/constant.hpp)
+add_mistake(other_layout kernels.hpp DEFINES CELL=float)
+add_mistake(includes_table kernels.hpp DEFINES [[ALSO_INCLUDE="includes_table.kernels.hpp"]])
