@@ -5,8 +5,9 @@ set(installed_peers "${PROJECT_BINARY_DIR}/peers")
 set(modules "${CMAKE_CURRENT_BINARY_DIR}/peers")
 add_subdirectory(peers)
 
-add_executable(kiln_bench main.cpp ways_in.cpp workloads.cpp harness/contestants.cpp harness/match.cpp
-  harness/memory.cpp harness/opencl.cpp harness/options.cpp harness/player.cpp harness/tables.cpp)
+add_executable(kiln_bench main.cpp ways_in.cpp workloads.cpp harness/contestants.cpp harness/machine.cpp
+  harness/match.cpp harness/memory.cpp harness/opencl.cpp harness/options.cpp harness/player.cpp
+  harness/tables.cpp)
 add_compute_kernels(kiln_bench SOURCES kernels.hpp BACKENDS cpu)
 kiln_strict(kiln_bench)
 set_target_properties(kiln_bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -2,7 +2,7 @@
 
 #include "harness/problem.hpp"
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace bench {
@@ -12,7 +12,7 @@ namespace bench {
 enum class Size { small, large };
 
 struct Workload {
-  std::string_view name;
+  std::string name;
   Problem (*make)(Size);
 };
 

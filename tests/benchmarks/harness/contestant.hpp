@@ -23,6 +23,8 @@ struct Contestant {
   std::function<std::vector<Setting>(const Problem&, Operands)> settings;
   /// Moves bytes or does arithmetic to measure the machine, and so has no results to check.
   bool is_limit = false;
+  /// A folder of libraries that it needs in place of those that this program has loaded.
+  std::string own_libraries = {};
 };
 
 /// Thrown by a contestant that is not installed or cannot be loaded.

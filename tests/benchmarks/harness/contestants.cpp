@@ -10,6 +10,7 @@ namespace bench {
 namespace {
 
 using Names = std::vector<std::string>;
+using Environment = std::vector<std::pair<const char*, const char*>>;
 
 bool may_use_avx512([[maybe_unused]] InstructionSet instruction_set) {
 #ifdef __x86_64__
@@ -48,12 +49,31 @@ Contestant compiled_peer(const std::string& name, const Names& targets) {
           }};
 }
 
-Contestant opencl_peer(const std::string& name, const std::string& package,
-                       const std::vector<std::pair<const char*, const char*>>& environment) {
+Contestant opencl_peer(const std::string& name, const std::string& prefix, const std::string& driver_file,
+                       const Environment& environment) {
   return {name, [=](const Problem& problem, Operands operands) {
             for (const auto& [variable, value] : environment) setenv(variable, value, /*overwrite=*/0);
-            return opencl_settings(BENCH_PEERS "/" + package, problem, operands);
+            return opencl_settings(prefix + "/etc/OpenCL/vendors/" + driver_file, problem, operands);
           }};
+}
+
+Contestant intel_opencl(InstructionSet instruction_set) {
+  // The target is always named, so that it does not depend on who made the processor.
+  const char* target = may_use_avx512(instruction_set) ? "skx" : "core-avx2";
+  const std::string prefix = BENCH_PEERS "/intel-opencl-rt";
+  Contestant peer =
+      opencl_peer("opencl-intel", prefix, "intel-ocl-cpu.icd", {{"CL_CONFIG_CPU_TARGET_ARCH", target}});
+  // It needs a newer oneTBB than the system's, on which Kiln runs.
+  peer.own_libraries = prefix + "/lib";
+  return peer;
+}
+
+Contestant pocl(InstructionSet instruction_set) {
+  Environment environment = {{"POCL_CACHE_DIR", BENCH_PEERS "/pocl-cache"}};
+  if (instruction_set == InstructionSet::avx2)
+    environment.insert(environment.end(),
+                       {{"POCL_KERNELLIB_NAME", "avx2"}, {"POCL_LLVM_CPU_NAME", "haswell"}});
+  return opencl_peer("opencl-pocl", BENCH_PEERS "/pocl-cpu", "pocl.icd", environment);
 }
 
 std::vector<Setting> memory_limit(const Module& module, const Problem& problem, Operands operands) {
@@ -83,26 +103,17 @@ Contestant limit(const std::string& target) {
 }  // namespace
 
 std::vector<Contestant> contestants(InstructionSet instruction_set) {
-  const bool is_forced = instruction_set == InstructionSet::avx2;
-  const Names cpp_targets = is_forced ? Names{"avx2"} : Names{"native", "native256"};
+  const Names cpp_targets =
+      instruction_set == InstructionSet::avx2 ? Names{"avx2"} : Names{"native", "native256"};
   Names ispc_targets = {"avx2-i32x8", "avx2-i32x16"};
-  std::vector<std::pair<const char*, const char*>> intel;
-  std::vector<std::pair<const char*, const char*>> pocl = {{"POCL_CACHE_DIR", BENCH_PEERS "/pocl-cache"}};
-  if (may_use_avx512(instruction_set)) {
+  if (may_use_avx512(instruction_set))
     ispc_targets.insert(ispc_targets.end(), {"avx512skx-i32x8", "avx512skx-i32x16", "avx512skx-i16x32"});
-    // Named, so that another maker's processor gets it too.
-    intel.emplace_back("CL_CONFIG_CPU_TARGET_ARCH", "skx");
-  }
-  if (is_forced) {
-    intel.emplace_back("CL_CONFIG_CPU_TARGET_ARCH", "core-avx2");
-    pocl.insert(pocl.end(), {{"POCL_KERNELLIB_NAME", "avx2"}, {"POCL_LLVM_CPU_NAME", "haswell"}});
-  }
   return {kiln_contestant(),
           compiled_peer("ispc", ispc_targets),
           compiled_peer("openmp-gcc", cpp_targets),
           compiled_peer("openmp-clang", cpp_targets),
-          opencl_peer("opencl-intel", "intel-opencl-rt", intel),
-          opencl_peer("opencl-pocl", "pocl-cpu", pocl),
+          intel_opencl(instruction_set),
+          pocl(instruction_set),
           limit(cpp_targets.front())};
 }
 

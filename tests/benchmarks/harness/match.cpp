@@ -51,9 +51,16 @@ const Setting& fastest(const std::vector<Setting>& settings, Seconds turn) {
   return *entries.front().setting;
 }
 
+Memory solve_with_scalar_code(const Problem& problem) {
+  Memory memory(problem);
+  problem.bind_function(Module("scalar").at(problem.function), memory.operands())();
+  return memory;
+}
+
 /// The life of a contestant's process.
 [[noreturn]] void compete(const Contestant& contestant, const Problem& problem, const Memory& expected,
-                          Seconds turn, const Player::EndTurn& end_turn) {
+                          Seconds duration, const Player::EndTurn& end_turn) {
+  const Seconds turn = duration / rounds;
   Memory memory(problem);
   const std::vector<Setting> settings = contestant.settings(problem, memory.operands());
   if (!contestant.is_limit)
@@ -65,14 +72,22 @@ const Setting& fastest(const std::vector<Setting>& settings, Seconds turn) {
 
 }  // namespace
 
-std::vector<Result> play(const Problem& problem, std::span<const Contestant> contestants, Seconds duration) {
-  const Memory expected(problem);
-  problem.bind_function(Module("scalar").at(problem.function), expected.operands())();
+void rejoin(const Problem& problem, const Contestant& contestant, Seconds duration) {
+  Player::resume([&](const Player::EndTurn& end_turn) {
+    compete(contestant, problem, solve_with_scalar_code(problem), duration, end_turn);
+  });
+}
 
+std::vector<Result> play(const Problem& problem, std::span<const Contestant> contestants, Seconds duration,
+                         const std::vector<std::string>& command) {
+  const Memory expected = solve_with_scalar_code(problem);
   std::deque<Player> players;
   for (const Contestant& contestant : contestants) {
     players.emplace_back([&](const Player::EndTurn& end_turn) {
-      compete(contestant, problem, expected, duration / rounds, end_turn);
+      if (contestant.own_libraries.empty()) compete(contestant, problem, expected, duration, end_turn);
+      std::vector<std::string> own_command = command;
+      own_command.push_back(contestant.name);
+      Player::restart(own_command, contestant.own_libraries);
     });
   }
   std::vector<std::vector<double>> times(players.size());

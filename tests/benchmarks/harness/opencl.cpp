@@ -6,10 +6,9 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
 
-#include <unistd.h>
+#include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <iterator>
 
@@ -21,17 +20,24 @@ using Group = std::array<std::size_t, 2>;
 /// Leaves the choice to the runtime.
 constexpr Group any_group = {0, 0};
 
-cl::Device load_device(const std::string& prefix) {
-  const std::string vendors = prefix + "/etc/OpenCL/vendors/";
-  if (access(vendors.c_str(), R_OK) != 0) throw Unavailable("not installed; ./dev bench installs it");
-  setenv("OCL_ICD_VENDORS", vendors.c_str(), /*overwrite=*/1);
-  try {
-    std::vector<cl::Device> devices;
-    cl::Platform::get().getDevices(CL_DEVICE_TYPE_CPU, &devices);
-    return devices.at(0);
-  } catch (const std::exception& error) {
-    throw Unavailable("the runtime under " + prefix + " offers no CPU device: " + error.what());
-  }
+/// Not through the ICD loader, which would hide why a runtime fails to load.
+void* load_runtime(const std::string& driver_file) {
+  std::string library;
+  if (!std::getline(std::ifstream(driver_file), library)) throw Unavailable("it is not installed");
+  void* runtime = dlopen(library.c_str(), RTLD_NOW);
+  if (runtime == nullptr) throw Unavailable(dlerror());
+  return runtime;
+}
+
+cl::Device cpu_device_of(void* runtime) {
+  auto* find = reinterpret_cast<void* (*)(const char*)>(dlsym(runtime, "clGetExtensionFunctionAddress"));
+  auto* get_platforms = reinterpret_cast<decltype(&clGetPlatformIDs)>(find("clIcdGetPlatformIDsKHR"));
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+  if (get_platforms(1, &platform, nullptr) != CL_SUCCESS ||
+      clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr) != CL_SUCCESS)
+    throw Unavailable("it offers no device for this processor");
+  return cl::Device(device);
 }
 
 cl::Program build_program(const cl::Context& context) {
@@ -84,8 +90,9 @@ std::string describe(const std::string& spelling, const Group& group) {
 
 }  // namespace
 
-std::vector<Setting> opencl_settings(const std::string& prefix, const Problem& problem, Operands operands) {
-  const cl::Device device = load_device(prefix);
+std::vector<Setting> opencl_settings(const std::string& driver_file, const Problem& problem,
+                                     Operands operands) {
+  const cl::Device device = cpu_device_of(load_runtime(driver_file));
   const cl::Context context(device);
   const cl::CommandQueue queue(context, device);
   const cl::Program program = build_program(context);

@@ -35,6 +35,9 @@ Method
   arrays and computes nothing; for one bound by arithmetic, it does as many multiply-adds in
   registers. Kiln's share is the limit's time over Kiln's.
 
+  Run it on an idle machine: threads that spin lose far more than their share to other work. The
+  last line says how much of the cores other work took.
+
 The exit status is 1 if a contestant crashes or gives a wrong result. One that is absent is skipped.
 )";
 
@@ -69,6 +72,7 @@ std::optional<Options> parse_options(int count, char** words) {
                                      {"help", no_argument, nullptr, 'h'},
                                      {}};
   Options options;
+  options.command.assign(words, words + count);
   for (int letter = 0; (letter = getopt_long(count, words, "w:s:c:t:h", known, nullptr)) != -1;) {
     switch (letter) {
       case 'w': options.workloads = parse_filter(optarg); break;

@@ -18,6 +18,8 @@ struct Filter {
 };
 
 struct Options {
+  /// The words that these options came from.
+  std::vector<std::string> command;
   Filter workloads, sizes, contestants;
   Seconds duration{0.14};
   InstructionSet instruction_set = InstructionSet::native;

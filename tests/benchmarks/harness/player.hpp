@@ -6,7 +6,9 @@
 
 #include <array>
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace bench {
 
@@ -22,9 +24,10 @@ class Player {
 
   /// Reports, and returns when the next turn begins.
   using EndTurn = std::function<void(std::string_view detail, Seconds time)>;
+  using Body = std::function<void(const EndTurn&)>;
 
   /// Runs `body` in the child until it first ends a turn, throws or crashes.
-  explicit Player(const std::function<void(const EndTurn&)>& body);
+  explicit Player(const Body& body);
   Player(const Player&) = delete;
   Player& operator=(const Player&) = delete;
   ~Player();
@@ -33,10 +36,13 @@ class Player {
   void take_turn();
   [[nodiscard]] const Report& report() const { return *report_; }
 
+  /// For a body: starts this program afresh in the child, with other libraries. It must then call `resume`.
+  [[noreturn]] static void restart(std::vector<std::string> command, const std::string& libraries);
+  [[nodiscard]] static bool has_restarted();
+  [[noreturn]] static void resume(const Body& body);
+
  private:
-  [[noreturn]] void run_child(const std::function<void(const EndTurn&)>& body);
   void await_child();
-  void write_report(Status status, std::string_view detail, Seconds time = {});
 
   Report* report_;  ///< Shared with the child.
   pid_t child_;     ///< 0 once it has ended.

@@ -41,6 +41,7 @@ void print_heading(const std::string& title, const Cells& cells) {
 }  // namespace
 
 void Comparison::add_row(const std::string& name, const std::vector<Result>& results) {
+  if (results.empty()) return;
   Cells heading = {"Workload"}, cells = {name};
   const Result *kiln = nullptr, *limit = nullptr, *best_peer = nullptr;
   for (const Result& result : results) {

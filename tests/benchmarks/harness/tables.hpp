@@ -8,7 +8,7 @@
 
 namespace bench {
 
-/// Kiln against its peers. Each row is printed as it comes.
+/// Kiln against its peers. Each row that has results is printed as it comes.
 class Comparison {
  public:
   explicit Comparison(std::string title) : title_(std::move(title)) {}
