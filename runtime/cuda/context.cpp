@@ -90,6 +90,7 @@ Context::Context(GpuProperties gpu) : gpu_(std::move(gpu)) {
 CUdeviceptr Context::allocate(std::size_t bytes, CUstream stream) const {
   CUdeviceptr memory = 0;
   const auto attempt = [&] {
+    if (bytes > gpu_.memory_bytes) return CUDA_ERROR_OUT_OF_MEMORY;
     return pool_ != nullptr ? api().allocate_from_pool.attempt(&memory, bytes, pool_, stream)
                             : api().allocate.attempt(&memory, bytes);
   };
