@@ -10,6 +10,7 @@ add_library(kiln SHARED
   fork.cpp
   host_driver.cpp
   host_queue.cpp
+  item_walk.cpp
   managed_kernel.cpp
   outcome.cpp
   pack_by_name.cpp
