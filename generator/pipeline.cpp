@@ -69,6 +69,7 @@ std::optional<FileOutputs> generate(const FileJob& job) {
   if (!scanned) return std::nullopt;
   llvm::Module& module = *scanned->module;
   const Machine machine(module);
+  forbid_speculative_loads(module);
   link_library(module);
 
   Inliner inliner;

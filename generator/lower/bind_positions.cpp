@@ -19,7 +19,6 @@ namespace {
 constexpr std::array<std::array<int, 3>, 3> default_groups = {{{256, 1, 1}, {16, 16, 1}, {8, 8, 4}}};
 constexpr std::array position_names = {"thread_id", "extent", "local_id", "group_id"};
 constexpr std::array axis_suffixes = {".x", ".y", ".z"};
-constexpr llvm::StringLiteral shared_section = "kiln.shared";
 
 struct Request {
   Position position;

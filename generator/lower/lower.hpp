@@ -5,6 +5,10 @@
 
 namespace kiln::gen {
 
+/// Keeps the optimiser from loading what the source would not have: other items may be writing a buffer or
+/// shared memory, and KILN_CHECK would report the race. Call it once, before any kernel is lowered.
+void forbid_speculative_loads(llvm::Module& module);
+
 /// Makes one scalar function of a kernel and all that it calls. Throws a UserError for what cannot run.
 /// The inliner keeps the helpers that it has flattened, for the other kernels of the module.
 Item lower(const Declaration& kernel, llvm::Module& module, Inliner& inliner);

@@ -5,6 +5,9 @@
 
 namespace kiln::gen {
 
+/// Marks the variable behind each `shared<T>()`.
+inline constexpr llvm::StringLiteral shared_section = "kiln.shared";
+
 /// Makes the item's function from the kernel's `run_item`, with an argument for each slot.
 void bind_slots(Item& item, llvm::Module& module);
 
