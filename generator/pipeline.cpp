@@ -1,6 +1,7 @@
 #include "pipeline.hpp"
 
 #include "analyse/bounds.hpp"
+#include "check/checked.hpp"
 #include "cpu/library.hpp"
 #include "lower/lower.hpp"
 #include "registry/registry.hpp"
@@ -19,6 +20,8 @@ void run_back_ends(GeneratedKernel& kernel, const Machine& machine) {
     run_step("print-cuda", nullptr, [&] { kernel.cuda = print_cuda(item); });
   if (includes(kernel.backends, Backend::metal))
     run_step("print-metal", nullptr, [&] { kernel.metal = print_metal(item); });
+  if (includes(kernel.backends, Backend::cpu))
+    kernel.checked = generate_checked(item, machine, kernel.symbol + "_checked");
 
   run_step("rotate-loops", item.function, [&] { rotate_loops(item); });
   {
@@ -54,6 +57,7 @@ std::string compile(llvm::Module& module, llvm::ArrayRef<GeneratedKernel> kernel
     if (!kernel.declaration().linker_name.empty())
       exported.push_back(claim_name(kernel.declaration(), module));
     for (const CpuVariant& variant : kernel.cpu.variants) exported.push_back(variant.entry);
+    if (kernel.checked != nullptr) exported.push_back(kernel.checked);
   }
   std::string object;
   run_step("compile", nullptr, [&] { object = machine.compile(module, exported); });

@@ -17,6 +17,12 @@ add_library(kiln SHARED
   reduction.cpp
   registry.cpp
   stream.cpp
+  check/checked_launch.cpp
+  check/checker.cpp
+  check/history.cpp
+  check/objects.cpp
+  check/setting.cpp
+  check/timeline.cpp
   cpu/cpu_driver.cpp
   cpu/kernel_arguments.cpp
   cpu/runner.cpp

@@ -1,6 +1,7 @@
 #include <kiln/compiled_kernel.hpp>
 #include <kiln/device.hpp>
 
+#include "check/setting.hpp"
 #include "cuda/gpus.hpp"
 #include "device_driver.hpp"
 #include "environment.hpp"
@@ -12,6 +13,7 @@ namespace {
 Device choose_current() {
   const auto wanted = detail::environment("KILN_DEVICE");
   if (!wanted) {
+    if (detail::is_checking()) return Device::cpu();
     const auto gpus = cuda::usable_gpus(1);
     return gpus.empty() ? Device::cpu() : gpus.front();
   }
@@ -65,6 +67,7 @@ DeviceDriver& driver_for(const KernelRegistrationInfo& info, DeviceDriver& wante
 DeviceDriver& driver_for(const Call& call, DeviceDriver& wanted) {
   DeviceDriver& driver = driver_for(call.info(), wanted);
   if (driver.backend() == Backend::cpu) cuda::refuse_gpu_memory(call, driver);
+  if (is_checking()) warn_if_unchecked(driver);
   return driver;
 }
 

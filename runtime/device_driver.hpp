@@ -54,7 +54,8 @@ DeviceDriver& reference_driver();
 
 /// `wanted`, or the CPU for a kernel that lacks the back end of `wanted`.
 DeviceDriver& driver_for(const KernelRegistrationInfo& info, DeviceDriver& wanted);
-/// The same, but refuses a launch that would hand GPU memory to the host.
+/// The same, but refuses a launch that would hand GPU memory to the host, and warns of one that
+/// KILN_CHECK cannot check.
 DeviceDriver& driver_for(const Call& call, DeviceDriver& wanted);
 
 }  // namespace kiln::detail

@@ -1,6 +1,5 @@
 #include "host_queue.hpp"
 
-#include "cuda/gpus.hpp"
 #include "fail.hpp"
 #include "fork.hpp"
 
@@ -71,7 +70,7 @@ class HostQueue final : public Queue {
   }
 
   void submit(const Call& call) override {
-    cuda::refuse_gpu_memory(call, driver_);
+    driver_for(call, driver_);  // Refuses now, and not at the next wait.
     worker().submit(call);
   }
   void wait() override { worker().wait(); }

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(conformance)
+add_subdirectory(check)
 add_subdirectory(benchmarks)
 add_subdirectory(shim)
 add_subdirectory(generator)

@@ -71,6 +71,13 @@ class EntryWriter {
     return compiled != nullptr ? function(type, compiled->getName()) : "nullptr";
   }
 
+  std::string checked_code() {
+    if (kernel_.checked == nullptr) return "nullptr";
+    definitions_ +=
+        formatv("extern \"C\" const ::kiln::detail::CheckedCode {0};\n", kernel_.checked->getName());
+    return "&" + kernel_.checked->getName().str();
+  }
+
   static std::string layout(const Parameter& parameter) {
     return formatv(
         "{0}, {1}, {2}, {{{3}, {4}, {5}}, {6}", enumerator("detail::ParameterKind", parameter.kind),
@@ -127,6 +134,7 @@ class EntryWriter {
                 {"cpu", array("::kiln::detail::CpuVariant", "cpu", kernel_.cpu.variants, variant)},
                 {"instructions_per_item", std::to_string(kernel_.cpu.instructions_per_item)},
                 {"measured_nanoseconds_per_item", "&" + kernel_.symbol + "_measured"},
+                {"checked", checked_code()},
                 {"cuda_arguments", array("::kiln::detail::CudaArgument", "cuda_arguments",
                                          kernel_.cuda.arguments, cuda_argument)}});
     definitions_ +=

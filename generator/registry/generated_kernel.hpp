@@ -17,6 +17,7 @@ struct GeneratedKernel {
   ExtentRule extent = {};
   llvm::Function* bounds = nullptr;
   CpuCode cpu = {};
+  llvm::GlobalVariable* checked = nullptr;
   CudaSource cuda = {};
   std::string metal = {};
 

@@ -10,8 +10,9 @@
 namespace kiln {
 
 namespace detail {
+class CheckedLaunch;
 class Outcome;
-}
+}  // namespace detail
 
 /// One call of a kernel, for a scheduler of your own to run in pieces through `cpu_invoker`.
 class KernelArguments {
@@ -36,6 +37,7 @@ class KernelArguments {
 
   detail::Call call_;
   std::unique_ptr<detail::Outcome> outcome_;
+  std::unique_ptr<detail::CheckedLaunch> checked_;  ///< Only under KILN_CHECK.
 };
 
 }  // namespace kiln

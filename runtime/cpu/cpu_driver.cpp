@@ -1,4 +1,6 @@
 // Decides whether a launch is worth spreading over threads, and in what pieces.
+#include "check/checked_launch.hpp"
+#include "check/setting.hpp"
 #include "cpu/boxes.hpp"
 #include "cpu/runner.hpp"
 #include "cpu/settings.hpp"
@@ -92,7 +94,7 @@ class CpuDriver final : public HostDriver {
  public:
   CpuDriver() : HostDriver(concatenate("cpu (", name_of(cpu_settings().instruction_set), ")")) {}
 
-  void run(const Call& call) override { Launch(call).run(); }
+  void run(const Call& call) override { is_checking() ? run_checked(call) : Launch(call).run(); }
 
  private:
   [[nodiscard]] std::string_view architecture_of(const KernelRegistrationInfo& info) const override {

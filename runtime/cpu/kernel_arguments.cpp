@@ -1,5 +1,7 @@
 #include <kiln/kernel_arguments.hpp>
 
+#include "check/checked_launch.hpp"
+#include "check/setting.hpp"
 #include "cpu/boxes.hpp"
 #include "cpu/runner.hpp"
 #include "cuda/gpus.hpp"
@@ -13,6 +15,7 @@ KernelArguments::KernelArguments(detail::Call call)
   // Throws here, and not on the threads of the user's scheduler, if the kernel cannot run on the CPU.
   [[maybe_unused]] const detail::Runner usable(call_, *outcome_);
   cuda::refuse_gpu_memory(call_, detail::cpu_driver());
+  if (detail::is_checking()) checked_ = std::make_unique<detail::CheckedLaunch>(call_);
 }
 
 KernelArguments::KernelArguments(KernelArguments&& other) noexcept = default;
@@ -21,7 +24,7 @@ KernelArguments::~KernelArguments() = default;
 
 std::int64_t KernelArguments::size() const { return detail::volume(call_.box().end); }
 
-void KernelArguments::finish() const { outcome_->finish(call_); }
+void KernelArguments::finish() const { checked_ ? checked_->finish() : outcome_->finish(call_); }
 
 void detail::invoke_on_cpu(const KernelCode& code, const KernelArguments& arguments, std::int64_t start,
                            std::int64_t end) {
@@ -32,6 +35,7 @@ void detail::invoke_on_cpu(const KernelCode& code, const KernelArguments& argume
     fail("the range [", start, ", ", end, ") is not within the ", arguments.size(), " of this call of '",
          call.info().full_name, "'");
   if (start == end) return;
+  if (arguments.checked_) return arguments.checked_->run(start, end);
   const Runner runner(call, *arguments.outcome_);
   for_each_box(call.box().end, start, end, [&](const Box& box) { runner.run(start++, box); });
 }

@@ -114,6 +114,8 @@ using ReferenceInvoker = void(const void* const* objects);
 
 inline constexpr std::size_t block_alignment = 64;
 
+struct CheckedCode;
+
 struct KernelCode {
   std::string_view identity;  ///< Equal for copies of one kernel in several targets.
   std::span<const ParameterLayout> layouts;
@@ -135,6 +137,7 @@ struct KernelCode {
   std::span<const CpuVariant> cpu;  ///< Narrowest instruction set first.
   int instructions_per_item;        ///< An estimate; zero where loops make it depend on the arguments.
   std::atomic<float>* measured_nanoseconds_per_item;
+  const CheckedCode* checked;  ///< For KILN_CHECK; null without the CPU back end.
   std::span<const CudaArgument> cuda_arguments;
 };
 
