@@ -71,6 +71,7 @@ struct Options {
   Backend backends = Backend::none;
   bool parallel = true;
   int vector_size = 0;
+  int gang_rows = 0;  ///< For tests, which ask for it with the metadata key "kiln.gang_rows".
   std::optional<std::array<int, 3>> group;
   bool fast_math = false;
   std::vector<std::pair<std::string, std::string>> metadata;

@@ -184,7 +184,9 @@ int choose_lanes(llvm::Function& function, const Shapes& shapes, const Target& t
 Gang choose_gang(llvm::Function& function, const Shapes& shapes, const Target& target,
                  const GangLimits& limits) {
   int lanes = choose_lanes(function, shapes, target);
-  if (limits.vector_size != 0) lanes = std::min(lanes, limits.vector_size);
+  const int wished_width = limits.wishes.vector_size;
+  const int wished_rows = limits.wishes.gang_rows;
+  if (wished_width != 0) lanes = std::min(lanes, wished_width);
   if (limits.width != 0)
     lanes = std::min(lanes, static_cast<int>(std::bit_ceil(static_cast<unsigned>(limits.width))));
   const llvm::DominatorTree dominators(function);
@@ -199,12 +201,13 @@ Gang choose_gang(llvm::Function& function, const Shapes& shapes, const Target& t
     for (int rows = 1; rows <= vectors; rows *= 2) {
       const Gang gang{lanes, vectors / rows, rows};
       const bool tiles = limits.width % gang.width() == 0 && limits.rows % rows == 0;
-      const bool is_wished = limits.vector_size == 0 || gang.width() == limits.vector_size;
+      const bool is_wished =
+          (wished_width == 0 || gang.width() == wished_width) && (wished_rows == 0 || rows == wished_rows);
+      const bool is_least = (wished_width != 0 || gang.parts == 1) && (wished_rows != 0 || rows == 1);
       // Rows pay in loops. Without one they would only turn each stream through memory into several.
       const bool is_useful = gang.parts <= (loops.empty() ? 4 : 8) && rows <= (loops.empty() ? 1 : 8);
       const bool is_small = vector_work * vectors <= most_emitted;
-      if (!tiles || !is_wished || (!(is_useful && is_small) && (rows > 1 || limits.vector_size == 0)))
-        continue;
+      if (!tiles || !is_wished || !(is_least || (is_useful && is_small))) continue;
       double cycles = 0;
       for (const HotCode& code : hot) cycles += code.cycles_per_item(gang, target);
       if (cycles >= best_cycles * worth_growing) continue;

@@ -2,6 +2,7 @@
 
 #include "analyse/shapes.hpp"
 #include "cpu/target.hpp"
+#include "declaration.hpp"
 
 namespace kiln::gen {
 
@@ -18,7 +19,7 @@ struct Gang {
 };
 
 struct GangLimits {
-  int vector_size = 0;  ///< The user's wish for the width; zero if none.
+  const Options& wishes;
   /// A gang must tile a block of this size, where it is not zero.
   int width = 0, rows = 0;
 };

@@ -137,9 +137,8 @@ class GroupWalk final : public Walk {
       version.gangs.clear();
       bytes_per_seat = std::max(bytes_per_seat, version.lane.bytes_per_seat);
       for (const Phase& phase : version.phases.all) {
-        Gang gang =
-            choose_gang(*phase.function, Shapes(*phase.function, shapes_of(version.lane.steps(1, 1))),
-                        entry.target, {entry.item.declaration->options.vector_size, size[0], size[1]});
+        Gang gang = choose_gang(*phase.function, Shapes(*phase.function, shapes_of(version.lane.steps(1, 1))),
+                                entry.target, {entry.item.declaration->options, size[0], size[1]});
         if (&version != &versions_.front()) gang = {gang.lanes};
         if (gang.items() > largest.items()) largest = gang;
         version.gangs.push_back(gang);

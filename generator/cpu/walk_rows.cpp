@@ -16,9 +16,8 @@ class RowWalk final : public Walk {
   Gang write(Entry& entry) override {
     if (!inner_) return write_scalar(entry);
     llvm::Function& inner = *inner_->item.function;
-    const Gang gang =
-        choose_gang(inner, Shapes(inner, shapes_of(inner_->steps(1, 1))), entry.target,
-                    {entry.item.declaration->options.vector_size, 0, entry.item.dimensions > 1 ? 0 : 1});
+    const Gang gang = choose_gang(inner, Shapes(inner, shapes_of(inner_->steps(1, 1))), entry.target,
+                                  {entry.item.declaration->options, 0, entry.item.dimensions > 1 ? 0 : 1});
     const auto make = [&](const Lane& lane, const Gang& size, Fill fill) {
       return vectorise(*lane.item.function, lane.steps(gang.width(), gang.width()), size, fill, entry.target);
     };

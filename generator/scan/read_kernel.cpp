@@ -69,6 +69,8 @@ Options read_options(const clang::AnnotateAttr& annotation, const Declaration& k
     options.metadata.emplace_back(read_text(kernel, pair["key"].value),
                                   read_text(kernel, pair["value"].value));
   }
+  for (const auto& [key, text] : options.metadata)
+    if (key == "kiln.gang_rows") llvm::to_integer(text, options.gang_rows);
   return options;
 }
 
