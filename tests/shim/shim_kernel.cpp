@@ -71,8 +71,8 @@ void ShimKernel::launch(const Size& grid, const Size& block, unsigned shared_byt
   std::ranges::copy(scalars, std::as_writable_bytes(std::span(aligned)).begin());
   if (dialect_ == Dialect::metal) passed.insert(passed.begin(), aligned.data());
   using Launch = void(const unsigned*, const unsigned*, unsigned, const void**);
-  reinterpret_cast<Launch*>(dlsym(library_.get(), "kiln_shim_launch"))(grid.data(), block.data(),
-                                                                       shared_bytes, passed.data());
+  reinterpret_cast<Launch*>(dlsym(library_.get(), launcher_.c_str()))(grid.data(), block.data(), shared_bytes,
+                                                                      passed.data());
 }
 
 }  // namespace kiln_shim

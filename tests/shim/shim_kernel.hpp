@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -31,6 +32,9 @@ class ShimKernel {
 
   /// Throws with the compiler's messages if the source does not build.
   ShimKernel(Dialect dialect, std::string_view source, std::string_view entry_point);
+  /// One of several kernels in a loaded library, each of which gave `kiln_shim_launch` another name.
+  ShimKernel(Dialect dialect, std::shared_ptr<void> library, std::string launcher)
+      : dialect_(dialect), library_(std::move(library)), launcher_(std::move(launcher)) {}
 
   void launch(const Size& grid, const Size& block, unsigned shared_bytes,
               std::span<const Argument> arguments) const;
@@ -38,6 +42,7 @@ class ShimKernel {
  private:
   Dialect dialect_;
   std::shared_ptr<void> library_;
+  std::string launcher_ = "kiln_shim_launch";
 };
 
 }  // namespace kiln_shim

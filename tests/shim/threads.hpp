@@ -4,7 +4,7 @@
 
 #pragma GCC visibility push(default)
 /// The launch-sized shared memory of the block that is running.
-extern thread_local unsigned char kiln_shared_memory[];
+extern "C" thread_local unsigned char kiln_shared_memory[];
 
 namespace kiln_shim {
 

@@ -83,6 +83,13 @@ class [[gnu::visibility("default")]] Call {
     return call;
   }
 
+  /// For arguments whose number and types are known only at run time. Infers the extent if it is null.
+  Call(const KernelRegistrationInfo& info, const Extent* extent, std::span<const Argument> arguments)
+      : Call(info) {
+    pack(arguments);
+    settle(extent);
+  }
+
   [[nodiscard]] const KernelRegistrationInfo& info() const { return *info_; }
   [[nodiscard]] const KernelCode& code() const { return *info_->code; }
   /// Rounded up to whole groups, for a kernel that uses groups.

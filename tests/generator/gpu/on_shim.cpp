@@ -73,10 +73,13 @@ class ShimLaunch {
 
 }  // namespace
 
+Failure run_on_shim(const ShimKernel& kernel, const Call& call) { return ShimLaunch(call).run(kernel); }
+
 Failure run_on_shim(Dialect dialect, const Call& call) {
   const kiln::KernelRegistrationInfo& info = call.info();
-  return ShimLaunch(call).run(
-      {dialect, dialect == Dialect::cuda ? info.cuda_source : info.metal_source, info.cuda_entry_point});
+  return run_on_shim(
+      {dialect, dialect == Dialect::cuda ? info.cuda_source : info.metal_source, info.cuda_entry_point},
+      call);
 }
 
 }  // namespace printed

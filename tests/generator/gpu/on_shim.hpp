@@ -9,6 +9,8 @@ namespace printed {
 using kiln_shim::Dialect;
 
 /// Runs a call's printed source as a GPU runtime would, but in place and always as several launches.
+kiln::detail::Failure run_on_shim(const kiln_shim::ShimKernel& kernel, const kiln::detail::Call& call);
+/// Builds the source first.
 kiln::detail::Failure run_on_shim(Dialect dialect, const kiln::detail::Call& call);
 
 template <auto Kernel, class... Arguments>

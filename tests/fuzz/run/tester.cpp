@@ -1,0 +1,90 @@
+// Kernels run in child processes, which may crash or hang, and each of which picks its own instruction set.
+#include "run/tester.hpp"
+
+#include "device_driver.hpp"
+#include "on_shim.hpp"
+#include "run/launch.hpp"
+#include "run/process.hpp"
+
+#include <iostream>
+
+namespace fuzz {
+namespace {
+
+using kiln::detail::Call;
+
+constexpr std::chrono::seconds time_limit{5};
+
+/// The runtime reads these variables once, so the fuzzer's own process must never ask for the CPU.
+kiln::Device cpu_with(const char* instruction_set, const char* threads) {
+  setenv("KILN_CPU_ISA", instruction_set, 1);
+  setenv("KILN_THREADS", threads, 1);
+  const kiln::Device cpu = kiln::Device::cpu();
+  if (cpu.name().find(instruction_set) == std::string::npos) throw std::logic_error("this is " + cpu.name());
+  return cpu;
+}
+
+std::optional<Failure> run_all(const std::string& device, std::span<const Launch> launches,
+                               const std::function<void(const Launch&)>& run) {
+  const auto trouble = trouble_in(time_limit, [&] {
+    for (const Launch& launch : launches) {
+      std::cerr << "With " + launch.describe() + ":\n";
+      run(launch);
+    }
+  });
+  if (!trouble) return std::nullopt;
+  return Failure{device, trouble->substr(std::min(trouble->rfind("With "), trouble->size()))};
+}
+
+}  // namespace
+
+Tester::Tester(const std::filesystem::path& generator) : workshop_(generator) {
+  for (const auto& setting : {std::pair("baseline", "1"), std::pair("avx2", "3"), std::pair("avx512", "1")}) {
+    const auto cpu = [setting] { return std::apply(cpu_with, setting); };
+    if (trouble_in(time_limit, cpu)) continue;
+    devices_.push_back({setting.first, [cpu](const Call& call, const auto&) { cpu().driver().run(call); }});
+  }
+  if (devices_.empty()) throw std::runtime_error("the CPU device is not usable");
+  devices_.push_back({"CUDA-C on the shim", [](const Call& call, const kiln_shim::ShimKernel& kernel) {
+                        if (printed::run_on_shim(kernel, call).site != 0)
+                          throw std::runtime_error("an item failed");
+                      }});
+}
+
+std::optional<Failure> Tester::compare(const Workshop::Kernel& kernel) const {
+  std::vector<Launch> launches;
+  launches.reserve(Launch::per_kernel);
+  for (int number = 0; number < Launch::per_kernel; ++number) launches.emplace_back(kernel.info, number);
+
+  const auto on_reference = [](const Launch& launch) {
+    kiln::Device::reference().driver().run(launch.reference_call());
+  };
+  if (auto failure = run_all("reference", launches, on_reference)) return failure;
+  for (Launch& launch : launches) launch.keep_result_as_expected();
+
+  for (const Device& device : devices_) {
+    const auto on_device = [&](const Launch& launch) { device.run(launch.tested_call(), kernel.printed); };
+    if (auto failure = run_all(device.name, launches, on_device)) return failure;
+    for (Launch& launch : launches)
+      if (const auto difference = launch.check_result())
+        return Failure{device.name, "With " + launch.describe() + ":\n" + *difference + "\n"};
+  }
+  return std::nullopt;
+}
+
+Verdicts Tester::test(std::span<const std::string> sources) {
+  Verdicts verdicts;
+  try {
+    for (const Workshop::Kernel& kernel : workshop_.build(sources)) verdicts.push_back(compare(kernel));
+    return verdicts;
+  } catch (const Failure& failure) {
+    if (sources.size() == 1) return {failure};
+    for (const auto half : {sources.first(sources.size() / 2), sources.subspan(sources.size() / 2)})
+      std::ranges::move(test(half), std::back_inserter(verdicts));
+    // Kernels that build apart must build together.
+    if (std::ranges::none_of(verdicts, &std::optional<Failure>::has_value)) verdicts.front() = failure;
+    return verdicts;
+  }
+}
+
+}  // namespace fuzz

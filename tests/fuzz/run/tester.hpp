@@ -1,0 +1,37 @@
+#pragma once
+
+#include "run/workshop.hpp"
+
+#include <kiln/detail/call.hpp>
+
+#include <functional>
+#include <optional>
+
+namespace fuzz {
+
+using Verdicts = std::vector<std::optional<Failure>>;
+
+/// Compares each way of running a kernel with `reference`.
+class Tester {
+ public:
+  struct Device {
+    std::string name;
+    std::function<void(const kiln::detail::Call&, const kiln_shim::ShimKernel&)> run;
+  };
+
+  explicit Tester(const std::filesystem::path& generator);
+
+  /// Takes what `write_kernel` prints.
+  Verdicts test(std::span<const std::string> sources);
+
+  /// Each instruction set that this machine has, and the shim.
+  [[nodiscard]] std::span<const Device> devices() const { return devices_; }
+
+ private:
+  [[nodiscard]] std::optional<Failure> compare(const Workshop::Kernel& kernel) const;
+
+  Workshop workshop_;
+  std::vector<Device> devices_;
+};
+
+}  // namespace fuzz

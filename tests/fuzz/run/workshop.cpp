@@ -1,0 +1,84 @@
+#include "run/workshop.hpp"
+
+#include "run/process.hpp"
+#include "write/kernel.hpp"
+
+#include <dlfcn.h>
+
+#include <fstream>
+
+namespace fuzz {
+namespace {
+
+std::string in_namespace(const std::string& name, std::string_view text) {
+  return "namespace " + name + " {\n" + std::string(text) + "\n}\n";
+}
+
+}  // namespace
+
+Workshop::Workshop(const std::filesystem::path& generator) : generator_(absolute(generator)) {
+  std::string folder = std::filesystem::temp_directory_path() / "kiln-fuzz-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
+  folder_ = folder;
+  std::ofstream(folder_ / "flags") << "SHELL:" KILN_FUZZ_FLAGS "\n";
+  std::ofstream(folder_ / "host.cpp") << "#include \"batch.cpp\"\n#include \"table.cpp\"\n";
+}
+
+Workshop::~Workshop() {
+  std::error_code ignored;
+  remove_all(folder_, ignored);
+}
+
+void Workshop::run(const char* stage, const std::string& command) const {
+  if (const auto trouble = trouble_in("cd '" + folder_.string() + "' && " + command))
+    throw Failure{stage, *trouble};
+}
+
+std::shared_ptr<void> Workshop::compile(const char* stage, const std::string& command) const {
+  // The loader knows a library by its path, and may not have unloaded the last one.
+  const std::string library = folder_ / (stage + std::to_string(batches_) + ".so");
+  run(stage, command + " -o '" + library + "'");
+  void* handle = dlopen(library.c_str(), RTLD_NOW);
+  std::filesystem::remove(library);
+  if (handle == nullptr) throw Failure{stage, dlerror()};
+  return {handle, dlclose};
+}
+
+std::vector<Workshop::Kernel> Workshop::build(std::span<const std::string> sources) {
+  ++batches_;
+  std::vector<std::string> names;
+  std::string text = preamble();
+  for (const std::string& source : sources) {
+    names.push_back("batch" + std::to_string(batches_) + "_" + std::to_string(names.size()));
+    text += in_namespace(names.back(), source);
+  }
+  std::ofstream(folder_ / "kernels.hpp") << text;
+  const std::string generator = "'" + generator_.string() + "'";
+  run("generator", generator +
+                       " file \"$PWD/kernels.hpp\" --header --name=fuzz --backends=cpu,cuda --flags=flags "
+                       "--output=batch && " +
+                       generator + " table --name=fuzz --output=table batch.manifest");
+  const auto host =
+      compile("host compiler", KILN_FUZZ_HOST_COMMAND " host.cpp batch.o " KILN_FUZZ_HOST_LIBRARIES);
+
+  const kiln::Registry registry = kiln::registry();
+  const auto info_of = [&](const std::string& name) -> auto& { return registry.at(name + "::kernel"); };
+  text.clear();
+  for (const std::string& name : names) {
+    const kiln::KernelRegistrationInfo& info = info_of(name);
+    text += in_namespace(name, std::string(info.cuda_source) + "\n#define kiln_shim_launch launch_" + name +
+                                   "\nKILN_SHIM_ENTRY(" + std::string(info.cuda_entry_point) +
+                                   ")\n#undef kiln_shim_launch");
+  }
+  std::ofstream(folder_ / "printed.cpp") << text;
+  const auto printed =
+      compile("CUDA-C compiler", KILN_FUZZ_SHIM_COMMAND " printed.cpp " KILN_FUZZ_SHIM_LIBRARY);
+
+  std::vector<Kernel> kernels;
+  kernels.reserve(names.size());
+  for (const std::string& name : names)
+    kernels.push_back({info_of(name), {kiln_shim::Dialect::cuda, printed, "launch_" + name}, host});
+  return kernels;
+}
+
+}  // namespace fuzz

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "run/failure.hpp"
+#include "shim_kernel.hpp"
+
+#include <kiln/registry.hpp>
+
+#include <filesystem>
+
+namespace fuzz {
+
+/// A temporary folder in which batches are built, one at a time.
+class Workshop {
+ public:
+  explicit Workshop(const std::filesystem::path& generator);
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop();
+
+  struct Kernel {
+    const kiln::KernelRegistrationInfo& info;
+    kiln_shim::ShimKernel printed;
+    std::shared_ptr<void> library;  ///< Holds `info`.
+  };
+
+  /// Builds and loads kernels as one file, since parsing the headers costs as much as many of them.
+  /// Throws the Failure of the first tool that fails.
+  [[nodiscard]] std::vector<Kernel> build(std::span<const std::string> sources);
+
+ private:
+  void run(const char* stage, const std::string& command) const;
+  [[nodiscard]] std::shared_ptr<void> compile(const char* stage, const std::string& command) const;
+
+  std::filesystem::path generator_, folder_;
+  int batches_ = 0;
+};
+
+}  // namespace fuzz

@@ -1,0 +1,179 @@
+// What a group does together. `l` is the item's place in it, and `tile` has an element for each. Whatever
+// writes to `tile` stands between two barriers, so any other statement may read any of it.
+#include "write/grammar.hpp"
+
+#include <bit>
+
+namespace fuzz {
+namespace {
+
+constexpr const char* barrier = "kiln::barrier();\n";
+
+Scope without_tile(Scope scope) {
+  scope.can_read_tile = false;
+  return scope;
+}
+
+Code combine(Random& random, const Code& a, const Code& b) {
+  return {random.pick({"add(", "add(", "subtract(", "std::max("}), a, ", ", b, ")"};
+}
+
+Code tree(const Scope& scope) {
+  const Code s = scope.fresh_name("s");
+  return {"for (int ",
+          s,
+          " = ",
+          scope.plan.group_items() / 2,
+          "; ",
+          s,
+          " > 0; ",
+          s,
+          " /= 2) {\nif (l < ",
+          s,
+          ") tile[l] = ",
+          combine(scope.random, "tile[l]", {"tile[l + ", s, "]"}),
+          ";\n",
+          barrier,
+          "}\n"};
+}
+
+Code doubling_loop(const Scope& scope, const Code& counter, const Code& body) {
+  const Code end = scope.random.pick<Code>({scope.plan.group_items(), "kiln::group_size().x", "shift"});
+  return {"for (int ", counter, " = 1; ",     counter, " < ",   end,
+          "; ",        counter, " *= 2) {\n", body,    barrier, "}\n"};
+}
+
+Code scan(const Scope& scope) {
+  const Code k = scope.fresh_name("k");
+  return doubling_loop(scope, k,
+                       {"const ", scope.plan.tile, " before = l >= ", k, " ? tile[l - ", k, "] : 0;\n",
+                        barrier, "tile[l] = ", combine(scope.random, "tile[l]", "before"), ";\n"});
+}
+
+Code butterfly(const Scope& scope) {
+  const Code j = scope.fresh_name("j");
+  const Code partner = {"(l ^ ", j, ")"};
+  const Code exists = {partner, " < ", scope.plan.group_items()};
+  if (scope.random.one_in(2)) {
+    return doubling_loop(scope, j,
+                         {"if (", partner, " > l && ", exists, " && (tile[l] > tile[", partner,
+                          "]) == ((l & 2 * ", j, ") == 0)) std::swap(tile[l], tile[", partner, "]);\n"});
+  }
+  return doubling_loop(scope, j,
+                       {"const ", scope.plan.tile, " theirs = tile[", exists, " ? ", partner, " : l];\n",
+                        barrier, "tile[l] = ", combine(scope.random, "tile[l]", "theirs"), ";\n"});
+}
+
+/// Another index into `tile` for each item.
+Code permutation(const Scope& scope) {
+  Random& random = scope.random;
+  const int items = scope.plan.group_items();
+  const int width = scope.plan.group[0];
+  const int lowest_bit = 1 << std::countr_zero(static_cast<unsigned>(items));
+  return random
+      .pick<Code>({"l",
+                   {items - 1, " - l"},
+                   {"l ^ ", random.between(0, lowest_bit - 1)},
+                   {"l ^ (shift & ", lowest_bit - 1, ")"},
+                   {"(l + ", random.pick<Code>({1, 3, "shift"}), ") % ", items},
+                   {"l % ", width, " * ", items / width, " + l / ", width}})
+      .or_simply({"l"});
+}
+
+Code write_tile(const Scope& scope) {
+  const Scope writer = without_tile(scope);
+  const Scalar type = scope.plan.tile;
+  const Code writes = scope.choose({
+      {4, [&] { return Code{"tile[", permutation(scope), "] = ", value(writer, type), ";\n", barrier}; }},
+      {1, [&] { return Code{"if ", condition(writer), " tile[l] = ", value(writer, type), ";\n", barrier}; }},
+      {1,
+       [&] {
+         return Code{"if (l == 0) tile[", index_below(writer, scope.plan.group_items()), "] = 7;\n", barrier};
+       }},
+      {when(type.size >= 4 && !type.is_float, 2),
+       [&] {
+         return Code{
+             "kiln::atomic_add(tile[", tile_index(writer), "], ", value(writer, type), ");\n", barrier};
+       }},
+      {2, [&] { return tree(scope); }},
+      {2, [&] { return scan(scope); }},
+      {2, [&] { return butterfly(scope); }},
+  });
+  return {barrier, writes, assign(scope, {{"tile[", tile_index(scope), "]"}, type}).or_nothing()};
+}
+
+Code collective(const Scope& scope) {
+  Random& random = scope.random;
+  const Scalar type = random.pick(scalars);
+  return {"{\nconst auto all = kiln::group_",
+          random.pick({"sum", "sum", "min", "max", "exclusive_sum"}),
+          "(",
+          exact_value(scope, type),
+          ");\n",
+          assign(scope, {"all", type}),
+          "}\n"};
+}
+
+/// The same for all items of a group.
+Code group_condition(const Scope& scope) {
+  return scope.random.pick<Code>({"g % 2 == 0", "g != 1", "radius > 1", "shift % 3 != 0"});
+}
+
+Code group_loop(const Scope& scope) {
+  const Code k = scope.fresh_name("k");
+  Scope inner = scope.in_loop(k);
+  inner.can_break = inner.can_continue = false;
+  const Code leave =
+      scope.random.one_in(4) ? Code{"if (", group_condition(scope), ") break;\n"}.or_nothing() : "";
+  return {"for (int ", k,
+          " = 0; ",    k,
+          " < ",       scope.random.pick<Code>({2, 3, "radius", "g % 3"}),
+          "; ++",      k,
+          ") {\n",     group_statements(inner, 2),
+          leave,       "}\n"};
+}
+
+Code own_work(const Scope& scope) {
+  Scope inner = scope.nested();
+  inner.is_inside = true;
+  if (scope.is_inside || scope.random.one_in(3)) return statement(scope);
+  return {"if (is_inside) {\n", statements(inner, 2), "}\n"};
+}
+
+}  // namespace
+
+Code tile_index(const Scope& scope) {
+  const int items = scope.plan.group_items();
+  const Code step = scope.random.pick<Code>({1, 2, 5, "radius"});
+  return scope.choose({
+      {4, [&] { return permutation(scope); }},
+      {1, [&] { return Code{"l >= ", step, " ? l - ", step, " : l"}; }},
+      {1, [&] { return Code{"std::min(l + ", step, ", ", items - 1, ")"}; }},
+      {1, [&] { return scope.random.between(0, items - 1); }},
+      {2, [&] { return index_below(scope, items); }},
+  });
+}
+
+Code group_statements(const Scope& scope, int most) {
+  const bool can_nest = scope.nesting > 1;
+  Code all;
+  for (int count = scope.random.between(1, most); count > 0; --count) {
+    all += scope
+               .choose({
+                   {6, [&] { return own_work(scope); }},
+                   {when(scope.can_read_tile, 7), [&] { return write_tile(scope); }},
+                   {3, [&] { return collective(scope); }},
+                   {1, [&] { return Code{"if ", condition(scope), " return;\n"}; }},
+                   {when(can_nest && scope.loops_left > 0, 2), [&] { return group_loop(scope); }},
+                   {when(can_nest, 1),
+                    [&] {
+                      return Code{"if (", group_condition(scope), ") {\n",
+                                  group_statements(scope.nested(), 2), "}\n"};
+                    }},
+               })
+               .or_nothing();
+  }
+  return all;
+}
+
+}  // namespace fuzz

@@ -1,0 +1,149 @@
+// What the optimiser treats specially: as people write it, or with a twist that it has to notice.
+#include "write/grammar.hpp"
+
+namespace fuzz {
+namespace {
+
+Code twist(const Scope& scope) { return scope.random.one_in(4) ? statement(scope) : ""; }
+
+/// Products of the floats in `image`, `weights`, `left` and `right` are exact, so fusing changes nothing.
+Code accumulate_product(const Scope& scope, const Typed& a, const Typed& b) {
+  const Typed sum = writable_place(scope);
+  const Code first = convert(a, sum.type);
+  const Code second = convert(b, sum.type);
+  if (sum.type.is_float && a.type.is_float && b.type.is_float)
+    return Code{sum.code, " += ", first, " * ", second, ";\n"}.or_nothing();
+  return Code{sum.code, " = add(", sum.code, ", multiply(", first, ", ", second, "));\n"}.or_nothing();
+}
+
+Code inclusive_loop(const Code& counter, const Code& first, const Code& last, const Code& body) {
+  return {
+      "for (int ", counter, " = ", first, "; ", counter, " <= ", last, "; ++", counter, ") {\n", body, "}\n"};
+}
+
+}  // namespace
+
+Code window(const Scope& scope) {
+  Random& random = scope.random;
+  const Code radius = random.pick<Code>({"radius", "radius", 1, 2});
+  const bool has_rows = scope.plan.dimensions > 1 && !random.one_in(4);
+  const Code dx = scope.fresh_name("dx");
+  const Code dy = has_rows ? scope.fresh_name("dy") : 0;
+  const Scope inner = (has_rows ? scope.in_loop(dy) : scope).in_loop(dx);
+  const Typed weight = {
+      {"weights[(", dy, " + ", radius, ") * (2 * ", radius, " + 1) + ", dx, " + ", radius, "]"},
+      scope.plan.factors};
+  const Code x = {"(int(x) + ", dx, ")"};
+  const Code y = {"(int(y) + ", dy, ")"};
+  const Code is_off_row = has_rows ? Code{y, " < 0 || ", y, " >= h"} : "false";
+  const auto add_tap = [&](const Typed& tap) {
+    return Code{twist(inner), accumulate_product(inner, tap, weight), twist(inner)};
+  };
+  const auto along_row = [&](const Code& body) { return inclusive_loop(dx, {"-", radius}, radius, body); };
+  const Code row = scope.choose({
+      {4, [&] { return along_row(add_tap(neighbour(inner, {dx, dy, 0}))); }},
+      {when(scope.is_inside, 2),
+       [&] {
+         return along_row({"if (", x, " < 0 || ", x, " >= w || ", is_off_row, ") continue;\n",
+                           add_tap(image_at(inner, {x, y, "z"}))});
+       }},
+      {when(scope.is_inside, 1),
+       [&] {
+         return Code{"if (!(", is_off_row, ")) ",
+                     inclusive_loop(dx, {"std::max(-", radius, ", -int(x))"},
+                                    {"std::min(", radius, ", w - 1 - int(x))"},
+                                    add_tap(image_at(inner, {x, y, "z"})))};
+       }},
+  });
+  return has_rows ? inclusive_loop(dy, {"-", radius}, radius, row) : row;
+}
+
+Code contraction(const Scope& scope) {
+  Random& random = scope.random;
+  const Code k = scope.fresh_name("k");
+  const Scope inner = scope.in_loop(k);
+  const Code left = random.pick<Code>({{"y * terms + ", k}, {"y * terms + ", k}, {k, " * h + y"}});
+  const Code right = random.pick<Code>({{k, " * w + x"}, {k, " * w + x"}, {"x * terms + ", k}});
+  const Code last = random.pick<Code>(
+      {"terms - 1", "terms - 1", "terms - 1", "std::min(terms - 1, int(x))", "std::min(terms - 1, int(y))"});
+  const Scalar type = scope.plan.factors;
+  return inclusive_loop(
+      k, 0, last,
+      {twist(inner), accumulate_product(inner, {{"left[", left, "]"}, type}, {{"right[", right, "]"}, type}),
+       twist(inner)});
+}
+
+Code atomic(const Scope& scope) {
+  Random& random = scope.random;
+  const Plan& plan = scope.plan;
+  const auto update_bins = [&] {
+    const Code bin = random.one_in(3) ? random.between(0, 15) : index_below(scope, 16);
+    return Code{plan.bin_update,
+                "(bins[",
+                bin,
+                "], ",
+                random.one_in(3) ? Code{plan.bins, "(1)"} : exact_value(scope, plan.bins),
+                ");\n"};
+  };
+  // Only this item touches the place, so it may use the result and mix in plain accesses.
+  const auto update_own = [&] {
+    const Typed place = own_place(scope);
+    if (place.type.size < 4) return update_bins();
+    const Code call = random.one_in(4) ? Code{"kiln::atomic_compare_exchange(", place.code, ", ",
+                                              exact_value(scope, place.type), ", 5)"}
+                                       : Code{"kiln::atomic_",
+                                              random.pick({"add", "add", "exchange"}),
+                                              "(",
+                                              place.code,
+                                              ", ",
+                                              value(scope, place.type),
+                                              ")"};
+    if (random.one_in(2)) return Code{call, ";\n"};
+    return Code{"{\nconst auto old = ", call, ";\n", assign(scope, {"old", place.type}), "}\n"};
+  };
+  // Who gets which ticket is open, but each is given out once.
+  const auto take_ticket = [&] {
+    return Code{"kiln::atomic_xor(tickets[0], 2654435761U * kiln::atomic_add(tickets[1 + ",
+                index_below(scope, 3), "], 1));\n"};
+  };
+  return scope.choose({{5, update_bins}, {when(scope.is_inside, 2), update_own}, {1, take_ticket}});
+}
+
+Code reduction(const Scope& scope) {
+  return {scope.random.pick({"total", "total", "least", "most"}), ".add(",
+          exact_value(scope, scope.plan.reduced), ");\n"};
+}
+
+Code struct_copy(const Scope& scope) {
+  const Plan& plan = scope.plan;
+  const Scope operand = scope.operand();
+  const auto each_slot = [&] {
+    Code stores;
+    for (int slot = 0; slot < plan.stride; ++slot) {
+      const Code at =
+          plan.is_planar ? Code{"[", slot, " * n + own]"} : Code{"[own * ", plan.stride, " + ", slot, "]"};
+      if (scope.random.one_in(6)) continue;
+      stores += Code{"other",   at,
+                     " = add(", convert({{"wide", at}, plan.wide}, plan.other),
+                     ", ",      value(operand, plan.other),
+                     ");\n"}
+                    .or_nothing();
+    }
+    return stores;
+  };
+  const auto each_member = [&] {
+    Code members;
+    for (const Scalar& member : plan.out.record->members) members += {value(operand, member), ", "};
+    return Code{own_element(scope), " = ", plan.out.name(), "{", members, "};\n"};
+  };
+  const bool has_struct = plan.out.record != nullptr;
+  return scope.choose({
+      {when(plan.stride > 1, 3), each_slot},
+      {when(has_struct, 2), each_member},
+      {when(has_struct, 1), [&] { return Code{"record = ", own_element(scope), ";\n"}; }},
+      {when(has_struct, 1), [&] { return Code{own_element(scope), " = record;\n"}; }},
+      {1, [&] { return Code{"std::swap(", own_element(scope), ", ", own_element(scope), ");\n"}; }},
+  });
+}
+
+}  // namespace fuzz
