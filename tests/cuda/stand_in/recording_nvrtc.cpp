@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <nvrtc.h>
 
+#include <iostream>
+
 namespace {
 
 /// Kiln creates and compiles a program on one thread, with no other in between.
@@ -22,7 +24,7 @@ std::string output(nvrtcProgram program, decltype(&nvrtcGetPTXSize) get_size, de
   return bytes;
 }
 
-void record(nvrtcProgram program) {
+void record(nvrtcProgram program) try {
   std::string ptx = output(program, nvrtcGetPTXSize, nvrtcGetPTX);
   ptx.erase(ptx.find_last_not_of('\0') + 1);
   for (const std::string& image : {ptx, output(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)}) {
@@ -32,6 +34,9 @@ void record(nvrtcProgram program) {
     stand_in::write_file(folder / "log", output(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
     stand_in::write_file(folder / "ptx", ptx);
   }
+} catch (const std::filesystem::filesystem_error& error) {
+  // Compiling has still worked. Only loading the image will be refused.
+  std::cerr << "recording NVRTC: " << error.what() << '\n';
 }
 
 }  // namespace
