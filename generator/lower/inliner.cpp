@@ -4,6 +4,7 @@
 #include "support/diagnostic.hpp"
 #include "support/passes.hpp"
 
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -40,8 +41,13 @@ void remove_unwinding(llvm::Function& function) {
 /// The function that does the work of this call, if the module has its body.
 llvm::Function* body_for(llvm::CallInst& call) {
   llvm::Function* callee = call.getCalledFunction();
-  if (callee == nullptr || !callee->isDeclaration()) return callee;
-  const llvm::StringRef name = callee->getName() == "bcmp" ? "memcmp" : callee->getName();
+  if (callee == nullptr) return nullptr;
+  const llvm::StringRef name =
+      llvm::StringSwitch<llvm::StringRef>(callee->getName())
+          .Case("bcmp", "memcmp")
+          .StartsWith("_ZN5Eigen8internal20manage_caching_sizesE", "manage_caching_sizes")
+          .Default(callee->getName());
+  if (!callee->isDeclaration() && name == callee->getName()) return callee;
   llvm::Function* lowered = call.getModule()->getFunction(("kiln_library_" + name).str());
   if (lowered == nullptr || lowered->getFunctionType() != call.getFunctionType()) return nullptr;
   call.setCalledFunction(lowered);

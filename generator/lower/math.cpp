@@ -1,14 +1,10 @@
 #include "lower/math.hpp"
 
-#include "lower/steps.hpp"
 #include "support/passes.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
-
-#include <cmath>
-#include <cstdlib>
 
 namespace kiln::gen {
 namespace {
@@ -100,25 +96,6 @@ void canonicalise_math(llvm::Function& function) {
       make_pure(*call->getCalledFunction());
     }
   }
-}
-
-bool fold_long_double(llvm::Function& function) {
-  bool has_folded = false;
-  for (llvm::IntrinsicInst* call : instructions_of<llvm::IntrinsicInst>(function)) {
-    const intrinsic::ID id = call->getIntrinsicID();
-    if (id != intrinsic::log && id != intrinsic::log2) continue;
-    const auto* operand = llvm::dyn_cast<llvm::ConstantFP>(call->getArgOperand(0));
-    if (operand == nullptr || call->getType()->getPrimitiveSizeInBits() <= 64) continue;
-    llvm::SmallString<64> text;
-    operand->getValue().toString(text);
-    const long double value = std::strtold(text.c_str(), nullptr);
-    std::array<char, 64> result{};
-    std::snprintf(result.data(), result.size(), "%La",
-                  id == intrinsic::log ? std::log(value) : std::log2(value));
-    replace_and_erase(*call, llvm::ConstantFP::get(call->getType(), result.data()));
-    has_folded = true;
-  }
-  return has_folded;
 }
 
 }  // namespace kiln::gen

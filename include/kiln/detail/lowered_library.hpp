@@ -22,6 +22,10 @@
 #endif
 #endif
 
+#define EIGEN_ASM_COMMENT(text)
+// Fixed-size products need no blocking for the cache.
+#define EIGEN_CACHEFRIENDLY_PRODUCT_THRESHOLD 1024
+
 #define KILN_LIBRARY extern "C" [[gnu::used]] inline
 
 KILN_LIBRARY int kiln_library_memcmp(const void* left, const void* right, __SIZE_TYPE__ size) {
@@ -43,6 +47,13 @@ KILN_LIBRARY __SIZE_TYPE__ kiln_library_strlen(const char* text) {
   __SIZE_TYPE__ size = 0;
   while (text[size] != '\0') ++size;
   return size;
+}
+
+/// Eigen's own keeps the sizes in a mutable static.
+KILN_LIBRARY void kiln_library_manage_caching_sizes(int /*action*/, long* first, long* second, long* third) {
+  *first = 32L << 10;
+  *second = 256L << 10;
+  *third = 2L << 20;
 }
 
 #define KILN_REAL_FUNCTIONS(Real, suffix, mode)                                                          \
