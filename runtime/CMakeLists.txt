@@ -23,6 +23,7 @@ add_library(kiln SHARED
   check/objects.cpp
   check/setting.cpp
   check/timeline.cpp
+  cpu/arena.cpp
   cpu/cpu_driver.cpp
   cpu/kernel_arguments.cpp
   cpu/runner.cpp
@@ -44,5 +45,7 @@ target_include_directories(kiln
 target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers INTERFACE sleef)
 target_link_options(kiln PRIVATE LINKER:-z,nodelete)
 kiln_strict(kiln)
+# ThreadSanitizer cannot see into oneTBB's library, so it must not watch the half that is in headers.
+set_source_files_properties(cpu/arena.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 
 add_subdirectory(cuda)

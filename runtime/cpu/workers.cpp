@@ -1,12 +1,6 @@
 #include "cpu/workers.hpp"
 
-#include "cpu/settings.hpp"
-#include "fork.hpp"
-
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
+#include "cpu/arena.hpp"
 
 #include <boost/container/small_vector.hpp>
 
@@ -16,32 +10,11 @@
 namespace kiln::detail {
 namespace {
 
-/// Without KILN_THREADS, launches share the caller's arena, and so compose with its own parallelism.
-tbb::task_arena* own_arena() {
-  static tbb::task_arena* const arena = []() -> tbb::task_arena* {
-    const auto threads = cpu_settings().threads;
-    if (!threads) return nullptr;
-    if (*threads > tbb::info::default_concurrency()) {
-      [[maybe_unused]] static const auto* const raised =
-          new tbb::global_control(tbb::global_control::max_allowed_parallelism, *threads);
-    }
-    return new tbb::task_arena(*threads);
-  }();
-  return arena;
-}
-
 struct alignas(64) Share {
   std::int64_t next, end;
 };
 
 }  // namespace
-
-int worker_count() {
-  // oneTBB's threads do not survive a fork, so a child runs everything on the caller.
-  if (fork_depth() != 0) return 1;
-  const auto threads = cpu_settings().threads;
-  return threads ? *threads : tbb::this_task_arena::max_concurrency();
-}
 
 void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& run) {
   const auto workers = static_cast<int>(std::min<std::int64_t>(worker_count(), count));
@@ -64,15 +37,7 @@ void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>
       }
     }
   };
-  // Isolated, so that a caller that waits does not pick up tasks of its own outer loop.
-  const auto spread = [&] {
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, workers, work, tbb::static_partitioner()); });
-  };
-  if (tbb::task_arena* arena = own_arena()) {
-    arena->execute(spread);
-  } else {
-    spread();
-  }
+  on_each_worker(workers, std::cref(work));
 }
 
 }  // namespace kiln::detail

@@ -5,9 +5,6 @@
 
 namespace kiln::detail {
 
-/// How many threads a launch from this thread may use.
-int worker_count();
-
 /// Calls `run` once for each index below `count`, on the caller and on oneTBB's workers.
 void run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& run);
 
