@@ -17,8 +17,14 @@ function(kiln_strict target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${Kiln_IS_TOP_LEVEL})
 endfunction()
 
-add_subdirectory(runtime)
 add_subdirectory(generator)
+# After the generator, which is a build tool and lives on LLVM's uninstrumented libraries.
+set(KILN_SANITIZE "" CACHE STRING "Sanitizers for the runtime, the samples and the tests, as for -fsanitize=")
+if(KILN_SANITIZE)
+  add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
+  add_link_options(-fsanitize=${KILN_SANITIZE})
+endif()
+add_subdirectory(runtime)
 include(cmake/AddComputeKernels.cmake)
 include(cmake/Install.cmake)
 

@@ -7,7 +7,8 @@ set_target_properties(check_test PROPERTIES UNITY_BUILD ON)
 kiln_strict(check_test)
 
 add_test(NAME check COMMAND check_test --gtest_brief=1)
-set_tests_properties(check PROPERTIES ENVIRONMENT KILN_CHECK=1 ENVIRONMENT_MODIFICATION KILN_DEVICE=unset:)
+set_tests_properties(check PROPERTIES ENVIRONMENT KILN_CHECK=1 ENVIRONMENT_MODIFICATION KILN_DEVICE=unset:
+  LABELS runtime)
 
 add_executable(check_cost cost.cpp)
 add_compute_kernels(check_cost SOURCES cost.cpp BACKENDS cpu)

@@ -24,7 +24,7 @@ kiln_strict(conformance)
 
 function(add_conformance_run name)
   add_test(NAME conformance.${name} COMMAND conformance --gtest_brief=1)
-  set_tests_properties(conformance.${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77)
+  set_tests_properties(conformance.${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77 LABELS runtime)
 endfunction()
 
 add_conformance_run(reference KILN_DEVICE=reference)

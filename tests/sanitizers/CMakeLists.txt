@@ -1,0 +1,35 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(TBB REQUIRED)
+
+add_library(host_test_kernels STATIC)
+add_compute_kernels(host_test_kernels SOURCES kernels.hpp BACKENDS cpu)
+
+add_executable(host_threads_test host_threads_test.cpp loops.cpp)
+target_include_directories(host_threads_test PRIVATE ../conformance "${PROJECT_SOURCE_DIR}/runtime")
+target_link_libraries(host_threads_test PRIVATE host_test_kernels GTest::gtest_main OpenMP::OpenMP_CXX TBB::tbb)
+set_source_files_properties(host_threads_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# As in the runtime, the loops' own workings are hidden from ThreadSanitizer, and their bodies are not.
+set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+kiln_strict(host_threads_test)
+
+function(add_host_threads_run name)
+  add_test(NAME host-threads.${name} COMMAND host_threads_test --gtest_brief=1)
+  set_tests_properties(host-threads.${name} PROPERTIES ENVIRONMENT "KILN_DEVICE=cpu;${ARGN}" LABELS runtime)
+endfunction()
+add_host_threads_run(callers-arena)
+add_host_threads_run(own-arena KILN_THREADS=5)
+add_host_threads_run(checked KILN_CHECK=1)
+add_host_threads_run(reference KILN_DEVICE=reference)
+
+if(KILN_SANITIZE)
+  # What `./dev sanitize` builds: the programs of the tests with the label `runtime`.
+  add_custom_target(sanitized_tests)
+  add_dependencies(sanitized_tests check_test conformance host_threads_test runtime_tests)
+else()
+  add_executable(footprint_test footprint_test.cpp)
+  target_link_libraries(footprint_test PRIVATE host_test_kernels GTest::gtest_main)
+  target_compile_options(footprint_test PRIVATE -O1)
+  kiln_strict(footprint_test)
+  add_test(NAME footprint COMMAND footprint_test --gtest_brief=1)
+  set_tests_properties(footprint PROPERTIES ENVIRONMENT KILN_CHECK=0)
+endif()
