@@ -1,6 +1,7 @@
 #include "cpu/phases.hpp"
 
 #include "lower/legalise.hpp"
+#include "lower/lower.hpp"
 #include "support/passes.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -274,6 +275,7 @@ class Splitter {
     run_passes(phase, "early-cse<memssa>,dse,adce,simplifycfg,sink");
     Item copy = lane_.item;
     copy.function = &phase;
+    set_accumulators_apart(copy);
     legalise(copy);
   }
 

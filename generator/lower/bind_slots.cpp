@@ -1,3 +1,4 @@
+#include "lower/lower.hpp"
 #include "lower/steps.hpp"
 #include "support/passes.hpp"
 #include "support/text.hpp"
@@ -36,13 +37,13 @@ void store_input(llvm::IRBuilder<>& builder, llvm::Argument& argument, const Inp
                              llvm::ConstantRange(llvm::APInt(64, 0), llvm::APInt::getSignedMinValue(64))));
     place = builder.CreateConstGEP1_64(builder.getInt8Ty(), place, offsetof(detail::RawSpan, size));
   } else if (input.kind == Input::Kind::address && !has_length(slot.kind)) {
-    argument.addAttr(llvm::Attribute::NoAlias);
     argument.addAttr(llvm::Attribute::getWithAlignment(context, alignment));
     if (slot.element.size != 0)
       argument.addAttr(llvm::Attribute::getWithDereferenceableBytes(context, slot.element.size));
     if (slot.kind == SlotKind::scalar) {
       // Being read-only lets the optimiser drop the copy, unless the item changes it.
       argument.addAttr(llvm::Attribute::ReadOnly);
+      argument.addAttr(llvm::Attribute::NoAlias);
       builder.CreateMemCpy(place, alignment, &argument, alignment, slot.element.size);
       return;
     }
@@ -83,6 +84,13 @@ void bind_slots(Item& item, llvm::Module& module) {
                                            slot.offset - kernel.parameters[slot.parameter].offset));
   }
   run_item.getArg(0)->replaceAllUsesWith(addresses);
+}
+
+void set_accumulators_apart(const Item& item) {
+  for (llvm::Argument& argument : item.function->args()) {
+    const Slot* slot = item.slot_at(&argument);
+    if (slot != nullptr && is_reduction(slot->kind)) argument.addAttr(llvm::Attribute::NoAlias);
+  }
 }
 
 }  // namespace kiln::gen

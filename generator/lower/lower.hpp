@@ -13,4 +13,8 @@ void forbid_speculative_loads(llvm::Module& module);
 /// The inliner keeps the helpers that it has flattened, for the other kernels of the module.
 Item lower(const Declaration& kernel, llvm::Module& module, Inliner& inliner);
 
+/// Promises that nothing else touches a reduction's accumulator while the item runs. That is untrue across a
+/// barrier, where the CPU lends the accumulator to other items.
+void set_accumulators_apart(const Item& item);
+
 }  // namespace kiln::gen

@@ -199,4 +199,18 @@ TEST(Groups, AtomicsOnSharedMemory) {
   EXPECT_EQ(groups, 20);
 }
 
+KILN_KERNEL void add_around_barriers(kiln::Sum<int> total, int rounds) {
+  total.add(1);
+  for (int round = 0; round < rounds; ++round) {
+    kiln::barrier();
+    total.add(kiln::thread_id().x);
+  }
+}
+
+TEST(Groups, AReductionIsFedOnBothSidesOfABarrier) {
+  int total = 0;
+  kiln::launch<add_around_barriers>(kiln::Extent{512}, total, 3);
+  EXPECT_EQ(total, 512 + 3 * (511 * 512 / 2));
+}
+
 }  // namespace
