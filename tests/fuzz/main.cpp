@@ -24,11 +24,12 @@ A kernel that fails is shrunk and saved as failure-<seed>.hpp. Given such files,
   --shrink-seconds N  how long to shrink each failure (default: 120)
   --failures FOLDER   where to save them (default: the current folder)
   --generator PATH    test another kiln-gen than this build's
+  --plant-faults      only of ./dev fuzz: show that faults in a copy of the generator are found
 
 The exit status is 1 if a kernel fails.
 )";
 
-constexpr std::uint64_t kernels_per_batch = 50;
+constexpr std::uint64_t kernels_per_batch = 100;
 
 struct Options {
   std::uint64_t seed = std::random_device()();

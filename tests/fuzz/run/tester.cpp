@@ -15,12 +15,23 @@ using kiln::detail::Call;
 
 constexpr std::chrono::seconds time_limit{5};
 
+struct CpuSetting {
+  const char *name, *instruction_set, *threads, *check;
+};
+
+constexpr auto cpu_settings = std::to_array<CpuSetting>({{"baseline", "baseline", "1", "0"},
+                                                         {"avx2", "avx2", "3", "0"},
+                                                         {"avx512", "avx512", "1", "0"},
+                                                         {"KILN_CHECK", "baseline", "1", "1"}});
+
 /// The runtime reads these variables once, so the fuzzer's own process must never ask for the CPU.
-kiln::Device cpu_with(const char* instruction_set, const char* threads) {
-  setenv("KILN_CPU_ISA", instruction_set, 1);
-  setenv("KILN_THREADS", threads, 1);
+kiln::Device cpu_with(const CpuSetting& setting) {
+  setenv("KILN_CPU_ISA", setting.instruction_set, 1);
+  setenv("KILN_THREADS", setting.threads, 1);
+  setenv("KILN_CHECK", setting.check, 1);
   const kiln::Device cpu = kiln::Device::cpu();
-  if (cpu.name().find(instruction_set) == std::string::npos) throw std::logic_error("this is " + cpu.name());
+  if (cpu.name().find(setting.instruction_set) == std::string::npos)
+    throw std::logic_error("this is " + cpu.name());
   return cpu;
 }
 
@@ -39,10 +50,10 @@ std::optional<Failure> run_all(const std::string& device, std::span<const Launch
 }  // namespace
 
 Tester::Tester(const std::filesystem::path& generator) : workshop_(generator) {
-  for (const auto& setting : {std::pair("baseline", "1"), std::pair("avx2", "3"), std::pair("avx512", "1")}) {
-    const auto cpu = [setting] { return std::apply(cpu_with, setting); };
-    if (trouble_in(time_limit, cpu)) continue;
-    devices_.push_back({setting.first, [cpu](const Call& call, const auto&) { cpu().driver().run(call); }});
+  for (const CpuSetting& setting : cpu_settings) {
+    if (trouble_in(time_limit, [&] { cpu_with(setting); })) continue;
+    devices_.push_back(
+        {setting.name, [&setting](const Call& call, const auto&) { cpu_with(setting).driver().run(call); }});
   }
   if (devices_.empty()) throw std::runtime_error("the CPU device is not usable");
   devices_.push_back({"CUDA-C on the shim", [](const Call& call, const kiln_shim::ShimKernel& kernel) {

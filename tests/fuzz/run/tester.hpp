@@ -24,7 +24,7 @@ class Tester {
   /// Takes what `write_kernel` prints.
   Verdicts test(std::span<const std::string> sources);
 
-  /// Each instruction set that this machine has, and the shim.
+  /// Each instruction set that this machine has, the checker and the shim.
   [[nodiscard]] std::span<const Device> devices() const { return devices_; }
 
  private:

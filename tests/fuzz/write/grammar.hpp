@@ -70,6 +70,8 @@ Code index_below(const Scope& scope, const Code& size);
 Code item_index(const Plan& plan, const Code& width);
 /// Another number for each item of the box, and no greater than their count needs.
 Code own_index(const Scope& scope);
+/// Picks one of the item's elements, in a buffer that has `stride` of them for each.
+Code own_subscript(const Plan& plan, const Code& slot);
 /// An element of `out` or `same` that no other item touches.
 Code own_element(const Scope& scope);
 Typed own_place(const Scope& scope);
@@ -77,6 +79,8 @@ Typed writable_place(const Scope& scope);
 Typed read(const Scope& scope);
 /// Reads `image` at an offset from the item, with some way of dealing with its borders.
 Typed neighbour(const Scope& scope, const Offsets& offsets);
+/// The same for an item in the box, at an offset that needs less care.
+Typed close_neighbour(const Scope& scope);
 Typed image_at(const Scope& scope, const Offsets& coordinates);
 
 // statements.cpp
@@ -87,9 +91,12 @@ Code assign(const Scope& scope, const Typed& from);
 // patterns.cpp
 Code window(const Scope& scope);
 Code contraction(const Scope& scope);
+Code stencil(const Scope& scope);
+Code interpolation(const Scope& scope);
 Code atomic(const Scope& scope);
 Code reduction(const Scope& scope);
-Code struct_copy(const Scope& scope);
+/// Touches several of the members or elements that belong to the item.
+Code interleaved(const Scope& scope);
 
 // groups.cpp
 /// An index into `tile`.

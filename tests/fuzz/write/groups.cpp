@@ -80,6 +80,18 @@ Code permutation(const Scope& scope) {
       .or_simply({"l"});
 }
 
+/// The first few items fill all of the tile.
+Code cooperative_fill(const Scope& scope) {
+  const int items = scope.plan.group_items();
+  const int fillers = (items + 2) / 3;
+  const Code k = scope.fresh_name("k");
+  return {"for (int ", k,      " = l; l < ", fillers,
+          " && ",      k,      " < ",        items,
+          "; ",        k,      " += ",       fillers,
+          ") tile[",   k,      "] = ",       value(scope.in_loop(k), scope.plan.tile),
+          ";\n",       barrier};
+}
+
 Code write_tile(const Scope& scope) {
   const Scope writer = without_tile(scope);
   const Scalar type = scope.plan.tile;
@@ -95,11 +107,28 @@ Code write_tile(const Scope& scope) {
          return Code{
              "kiln::atomic_add(tile[", tile_index(writer), "], ", value(writer, type), ");\n", barrier};
        }},
+      {1, [&] { return cooperative_fill(writer); }},
       {2, [&] { return tree(scope); }},
       {2, [&] { return scan(scope); }},
       {2, [&] { return butterfly(scope); }},
   });
   return {barrier, writes, assign(scope, {{"tile[", tile_index(scope), "]"}, type}).or_nothing()};
+}
+
+/// Runs along the item's row or column of the tile, as a tiled contraction does.
+Code sweep(const Scope& scope) {
+  const Plan& plan = scope.plan;
+  const Code k = scope.fresh_name("k");
+  const bool is_along_row = scope.random.one_in(2);
+  const Code at = is_along_row
+                      ? Code{plan.dimensions > 1 ? "kiln::local_id().y" : "0", " * ", plan.group[0], " + ", k}
+                      : Code{k, " * ", plan.group[0], " + kiln::local_id().x"};
+  return {"for (int ", k,
+          " = 0; ",    k,
+          " < ",       plan.group[is_along_row ? 0 : 1],
+          "; ++",      k,
+          ") {\n",     assign(scope, {{"tile[", at, "]"}, plan.tile}),
+          "}\n"};
 }
 
 Code collective(const Scope& scope) {
@@ -136,7 +165,8 @@ Code group_loop(const Scope& scope) {
 Code own_work(const Scope& scope) {
   Scope inner = scope.nested();
   inner.is_inside = true;
-  if (scope.is_inside || scope.random.one_in(3)) return statement(scope);
+  // An extent is inferred only if the items outside it do nothing.
+  if (scope.is_inside || (!scope.plan.infers_extent && scope.random.one_in(3))) return statement(scope);
   return {"if (is_inside) {\n", statements(inner, 2), "}\n"};
 }
 
@@ -162,6 +192,7 @@ Code group_statements(const Scope& scope, int most) {
                .choose({
                    {6, [&] { return own_work(scope); }},
                    {when(scope.can_read_tile, 7), [&] { return write_tile(scope); }},
+                   {when(scope.can_read_tile, 2), [&] { return sweep(scope); }},
                    {3, [&] { return collective(scope); }},
                    {1, [&] { return Code{"if ", condition(scope), " return;\n"}; }},
                    {when(can_nest && scope.loops_left > 0, 2), [&] { return group_loop(scope); }},

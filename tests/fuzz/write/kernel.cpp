@@ -126,13 +126,14 @@ Code locals(const Scope& scope) {
 /// Makes the last value of each local count.
 Code digest(const Plan& plan) {
   Code sum = 0;
+  int factor = 29;
   const auto add = [&](const std::string& name, const Code& member) {
-    sum = {"(", sum, ")", Code{" * 31U + fingerprint(", name, member, ")"}.or_nothing().if_used(name)};
+    sum += Code{" + ", factor += 2, " * fingerprint(", name, member, ")"}.or_nothing().if_used(name);
   };
   for (std::size_t index = 0; index < plan.variables.size(); ++index) add("v" + std::to_string(index), "");
   add("array", {"[u32(x) % ", plan.array_size, "]"});
   add("record", ".m1");
-  return Code{"digest[", item_index(plan, "w"), "] += ", sum, ";\n"}.or_nothing();
+  return Code{"digest[", item_index(plan, "w"), "] += ", sum, ";\n"};
 }
 
 Code body(Scope scope) {
@@ -150,7 +151,7 @@ Code body(Scope scope) {
   work += locals(scope);
   scope.has_locals = true;
   work += (plan.uses_groups ? group_statements : statements)(scope, plan.is_large ? 4 : 2);
-  work += if_inside({"{\n", digest(plan), "}\n"});
+  work += if_inside(digest(plan)).or_nothing();
   switch (plan.guard) {
     case Guard::none: return work;
     case Guard::returns: return {shared, "if (!(", test, ")) return;\n", work};

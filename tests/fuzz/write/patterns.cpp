@@ -73,6 +73,24 @@ Code contraction(const Scope& scope) {
        twist(inner)});
 }
 
+Code stencil(const Scope& scope) {
+  Code taps;
+  for (int count = scope.random.between(2, 4); count > 0; --count)
+    taps += assign(scope, close_neighbour(scope)).or_nothing();
+  return taps;
+}
+
+/// Reads two adjacent elements at a computed place. The second may be needed by some items only.
+Code interpolation(const Scope& scope) {
+  const Scalar type = scope.plan.lut;
+  const bool has_test = scope.random.one_in(4);
+  return {
+      "{\nconst int at = ", index_below(scope, has_test ? 256 : 255), ";\n",
+      assign(scope,
+             {{"subtract<", type, ">(", has_test ? "at == 255 ? 0 : " : "", "lut[at + 1], lut[at])"}, type}),
+      "}\n"};
+}
+
 Code atomic(const Scope& scope) {
   Random& random = scope.random;
   const Plan& plan = scope.plan;
@@ -114,14 +132,13 @@ Code reduction(const Scope& scope) {
           exact_value(scope, scope.plan.reduced), ");\n"};
 }
 
-Code struct_copy(const Scope& scope) {
+Code interleaved(const Scope& scope) {
   const Plan& plan = scope.plan;
   const Scope operand = scope.operand();
   const auto each_slot = [&] {
     Code stores;
     for (int slot = 0; slot < plan.stride; ++slot) {
-      const Code at =
-          plan.is_planar ? Code{"[", slot, " * n + own]"} : Code{"[own * ", plan.stride, " + ", slot, "]"};
+      const Code at = own_subscript(plan, slot);
       if (scope.random.one_in(6)) continue;
       stores += Code{"other",   at,
                      " = add(", convert({{"wide", at}, plan.wide}, plan.other),
@@ -136,10 +153,17 @@ Code struct_copy(const Scope& scope) {
     for (const Scalar& member : plan.out.record->members) members += {value(operand, member), ", "};
     return Code{own_element(scope), " = ", plan.out.name(), "{", members, "};\n"};
   };
+  const auto read_members = [&] {
+    Code reads;
+    for (int count = 0; count < 3; ++count)
+      reads += assign(scope, image_at(scope, {"x", "y", "z"})).or_nothing();
+    return reads;
+  };
   const bool has_struct = plan.out.record != nullptr;
   return scope.choose({
       {when(plan.stride > 1, 3), each_slot},
       {when(has_struct, 2), each_member},
+      {when(plan.image.record != nullptr, 3), read_members},
       {when(has_struct, 1), [&] { return Code{"record = ", own_element(scope), ";\n"}; }},
       {when(has_struct, 1), [&] { return Code{own_element(scope), " = record;\n"}; }},
       {1, [&] { return Code{"std::swap(", own_element(scope), ", ", own_element(scope), ");\n"}; }},

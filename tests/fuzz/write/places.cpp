@@ -14,20 +14,23 @@ Code row_major(const Plan& plan, const Offsets& at, const Code& width) {
 
 Code row_length(const Plan& plan) { return plan.is_pitched ? "pitch" : "w"; }
 
+Code image_element(const Plan& plan, const Offsets& coordinates) {
+  if (!plan.is_image_a_view) return {"image[", row_major(plan, coordinates, row_length(plan)), "]"};
+  const auto& [x, y, z] = coordinates;
+  return {"image(", plan.dimensions == 3 ? Code{z, ", "} : "", y, ", ", x, ")"};
+}
+
 Typed member(const Scope& scope, const Code& object, const Element& element) {
   if (element.record == nullptr) return {object, element.scalar};
   const int index = scope.random.between(0, static_cast<int>(element.record->members.size()) - 1);
   return {{object, ".m", index}, element.record->members[index]};
 }
 
-/// One of the item's elements, in a buffer that has `stride` of them for each.
-Code own_subscript(const Scope& scope) {
+Code any_own_subscript(const Scope& scope) {
   const Plan& plan = scope.plan;
   if (plan.is_serial) return {"[", index_below(scope, "n"), "]"};
-  if (plan.stride == 1) return "[own]";
-  const Code slot =
-      scope.random.one_in(4) ? index_below(scope, plan.stride) : scope.random.between(0, plan.stride - 1);
-  return plan.is_planar ? Code{"[", slot, " * n + own]"} : Code{"[own * ", plan.stride, " + ", slot, "]"};
+  return own_subscript(plan, scope.random.one_in(4) ? index_below(scope, plan.stride)
+                                                    : scope.random.between(0, plan.stride - 1));
 }
 
 Typed local(const Scope& scope) {
@@ -116,7 +119,7 @@ Typed read_table(const Scope& scope) {
   if (random.one_in(2)) return {{"table[", index_below(scope, "int(table.size())"), "]"}, scope.plan.table};
   const Code any = random.one_in(2) ? Code{linear(scope), " + salt"} : value(scope, i32);
   return {
-      {"lut[", random.pick<Code>({{"u8(", any, ")"}, {"i8(", any, ") + 128"}, {"(", any, ") & 255"}}), "]"},
+      {"lut[", random.pick<Code>({{"u8(", any, ")"}, {"i8(", any, ") + 128"}, {"255 & (", any, ")"}}), "]"},
       scope.plan.lut};
 }
 
@@ -148,12 +151,17 @@ Code own_index(const Scope& scope) {
       .or_simply({plain});
 }
 
+Code own_subscript(const Plan& plan, const Code& slot) {
+  if (plan.stride == 1) return "[own]";
+  return plan.is_planar ? Code{"[", slot, " * n + own]"} : Code{"[own * ", plan.stride, " + ", slot, "]"};
+}
+
 Code own_element(const Scope& scope) {
-  return {scope.random.pick({"out", "out", "same"}), own_subscript(scope)};
+  return {scope.random.pick({"out", "out", "same"}), any_own_subscript(scope)};
 }
 
 Typed own_place(const Scope& scope) {
-  if (scope.random.one_in(4)) return {{"other", own_subscript(scope)}, scope.plan.other};
+  if (scope.random.one_in(4)) return {{"other", any_own_subscript(scope)}, scope.plan.other};
   return member(scope, own_element(scope), scope.plan.out);
 }
 
@@ -171,13 +179,13 @@ Typed writable_place(const Scope& scope) {
 }
 
 Typed image_at(const Scope& scope, const Offsets& coordinates) {
-  const Plan& plan = scope.plan;
-  const auto& [x, y, z] = coordinates;
-  return member(scope,
-                plan.is_image_a_view
-                    ? Code{"image(", plan.dimensions == 3 ? Code{z, ", "} : "", y, ", ", x, ")"}
-                    : Code{"image[", row_major(plan, coordinates, row_length(plan)), "]"},
-                plan.image);
+  return member(scope, image_element(scope.plan, coordinates), scope.plan.image);
+}
+
+Typed close_neighbour(const Scope& scope) {
+  return read_image(scope, [&](int axis) {
+    return scope.random.one_in(2) ? one_step(scope, axis) : Coordinate{id_names.at(axis)};
+  });
 }
 
 Typed neighbour(const Scope& scope, const Offsets& offsets) {
@@ -194,10 +202,8 @@ Typed read(const Scope& scope) {
     return neighbour(scope, {offset(), offset(), offset()});
   }
   if (random.one_in(4)) return own_place(scope);
-  if (random.one_in(4)) return {{"wide", own_subscript(scope)}, scope.plan.wide};
-  return read_image(scope, [&](int axis) {
-    return random.one_in(2) ? one_step(scope, axis) : Coordinate{id_names.at(axis)};
-  });
+  if (random.one_in(4)) return {{"wide", any_own_subscript(scope)}, scope.plan.wide};
+  return close_neighbour(scope);
 }
 
 }  // namespace fuzz

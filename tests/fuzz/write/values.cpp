@@ -33,7 +33,7 @@ Code leaf(const Scope& scope, const Scalar& type) {
   Random& random = scope.random;
   return scope.choose({
       {2, [&] { return constant(random, type); }},
-      {2, [&] { return convert({linear(scope), i64}, type); }},
+      {2, [&] { return Code{type, linear(scope)}; }},
       {1, [&] { return convert(random.pick<Typed>({{"salt", u32}, {"gain", f32}}), type); }},
       {1, [&] { return Code{type, "(", random.pick({i32, u32, i16, u8}), "(", any_id(scope), " + salt))"}; }},
       {when(scope.depth >= 0, 12), [&] { return convert(read(scope.operand()), type); }},
@@ -109,6 +109,7 @@ Code linear(const Scope& scope) {
 }
 
 Code convert(const Typed& from, const Scalar& type) {
+  if (from.type == type) return from.code;
   if (from.type.is_float && !type.is_float) return {"truncate<", type, ">(", from.code, ")"};
   return {type, "(", from.code, ")"};
 }
