@@ -94,6 +94,14 @@ struct Item {
     return argument != nullptr && argument->getArgNo() < inputs.size() ? &inputs[argument->getArgNo()]
                                                                        : nullptr;
   }
+  /// Whether an object is a private array or shared memory, which no other group can reach.
+  [[nodiscard]] bool is_within_group(const llvm::Value* object) const {
+    const Input* input = input_of(object);
+    const Slot* slot = slot_at(object);
+    return llvm::isa<llvm::AllocaInst>(object) ||
+           (input != nullptr && input->kind == Input::Kind::variable) ||
+           (slot != nullptr && slot->kind == SlotKind::shared);
+  }
   /// The slot that `value` is the address of, if it is that.
   [[nodiscard]] const Slot* slot_at(const llvm::Value* value) const {
     const Input* input = input_of(value);

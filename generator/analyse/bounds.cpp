@@ -25,11 +25,6 @@ llvm::DenseSet<const llvm::BasicBlock*> certain_blocks(llvm::Function& function,
   return certain;
 }
 
-/// With no other variable, an extreme over the box is one that some item really reaches.
-bool has_only_thread_ids(const Polynomial& polynomial) {
-  return llvm::all_of(polynomial.terms, [](const auto& term) { return term.first.is_thread_id(); });
-}
-
 }  // namespace
 
 llvm::Function* derive_bounds(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> tests,
@@ -37,6 +32,7 @@ llvm::Function* derive_bounds(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> t
   const Item& item = analysis.item();
   const Interior passing = past_guards(analysis, tests);
   const auto certain = certain_blocks(*item.function, passing);
+  // With no other variable, an extreme over the box is one that some item really reaches.
   std::vector<Access> accesses = analysis.accesses();
   llvm::erase_if(accesses, [&](const Access& access) {
     return !certain.contains(access.instruction->getParent()) || !access.offset ||

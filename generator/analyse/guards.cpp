@@ -47,13 +47,7 @@ bool is_visible(const llvm::Instruction& instruction, const Item& item) {
   if (pointer == nullptr) return true;
   llvm::SmallVector<const llvm::Value*> objects;
   llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
-  return !llvm::all_of(objects, [&](const llvm::Value* object) {
-    const Input* input = item.input_of(object);
-    const Slot* slot = item.slot_at(object);
-    return llvm::isa<llvm::AllocaInst>(object) ||
-           (input != nullptr && input->kind == Input::Kind::variable) ||
-           (slot != nullptr && slot->kind == SlotKind::shared);
-  });
+  return !llvm::all_of(objects, [&](const llvm::Value* object) { return item.is_within_group(object); });
 }
 
 bool is_idle(const Item& item, const llvm::DenseSet<const llvm::BasicBlock*>& visible,

@@ -51,6 +51,10 @@ struct Polynomial {
   [[nodiscard]] const llvm::SCEV* coefficient(const Variable& variable) const;
 };
 
+inline bool has_only_thread_ids(const Polynomial& polynomial) {
+  return llvm::all_of(polynomial.terms, [](const auto& term) { return term.first.is_thread_id(); });
+}
+
 /// Says that the polynomial, in exact arithmetic, is zero or more.
 struct Inequality : Polynomial {};
 

@@ -1,5 +1,6 @@
 #include "cpu/cpu.hpp"
 
+#include "cpu/atomics.hpp"
 #include "cpu/library.hpp"
 #include "cpu/walk.hpp"
 #include "lower/legalise.hpp"
@@ -9,6 +10,9 @@
 
 namespace kiln::gen {
 namespace {
+
+/// Clearing a table and folding it back costs about a tenth of this many updates.
+constexpr int items_worth_a_table = 1 << 15;
 
 void choose_math(const Item& item) {
   const Options& options = item.declaration->options;
@@ -21,6 +25,7 @@ void choose_math(const Item& item) {
 /// No InstCombine: it takes most of the time, and undoes the forms of masks and addresses chosen above.
 void clean_up(llvm::Function& entry, const Machine& machine) {
   inline_all(entry);
+  relax_private_atomics(entry);
   run_passes(entry,
              "sroa,instsimplify,simplifycfg,early-cse<memssa>,loop-mssa(licm),instsimplify,early-cse,adce,"
              "simplifycfg",
@@ -41,21 +46,23 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
   // Before the versions part, so that an item gets the same bits from whichever runs it.
   run_step("choose-math", item.function, [&] { choose_math(item); });
   LinearAnalysis analysis(item);
-  Interior interior = away_from_borders(analysis, find_id_tests(analysis));
+  Specialisation known = specialise(analysis);
+  const bool has_tables = !known.tables.empty();
   const auto walk =
-      item.uses_groups ? walk_groups(item, std::move(interior)) : walk_rows(item, std::move(interior));
+      item.uses_groups ? walk_groups(item, std::move(known)) : walk_rows(item, std::move(known));
 
   CpuCode code{{}, walk->instructions_per_item()};
   for (const Target& target : machine.targets()) {
     Entry entry(analysis, target, symbol + "_" + target.name);
     llvm::Function* function = &entry.function();
-    const Gang gang = walk->write(entry);
+    Plan plan = walk->write(entry);
+    if (has_tables) plan.least_tile_items = items_worth_a_table;
     entry.finish();
     run_step(std::string("clean-up for ") + target.name, function, [&] {
       clean_up(*function, machine);
       widen_masks(*function, target);
     });
-    code.variants.push_back({&target, function, gang, entry.scratch_bytes()});
+    code.variants.push_back({&target, function, plan, entry.scratch_bytes()});
   }
   return code;
 }

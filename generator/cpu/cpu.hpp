@@ -10,7 +10,7 @@ namespace kiln::gen {
 struct CpuVariant {
   const Target* target;
   llvm::Function* entry;
-  Gang gang;
+  Plan plan;
   std::uint64_t scratch_bytes;
 };
 

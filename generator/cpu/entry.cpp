@@ -1,6 +1,9 @@
 #include "cpu/entry.hpp"
 
-#include <llvm/Analysis/VectorUtils.h>
+#include "cpu/atomics.hpp"
+#include "cpu/tables.hpp"
+
+#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 namespace kiln::gen {
 namespace {
@@ -8,31 +11,21 @@ namespace {
 /// Lets the library read whole vectors past the last seat.
 constexpr std::uint64_t scratch_padding = 128;
 
-llvm::Type* number_type(const Slot& slot, llvm::IRBuilder<>& builder) {
-  if (slot.element.number != Number::floating) return builder.getIntNTy(slot.element.size * 8);
-  return slot.element.size == sizeof(float) ? builder.getFloatTy() : builder.getDoubleTy();
+Operation operation_of(const Slot& reduction) {
+  using Update = llvm::AtomicRMWInst;
+  const auto by_kind = [&](Operation sum, Operation min, Operation max) {
+    return reduction.kind == SlotKind::sum ? sum : reduction.kind == SlotKind::min ? min : max;
+  };
+  if (reduction.element.number == Number::floating) return by_kind(Update::FAdd, Update::FMin, Update::FMax);
+  if (reduction.element.number == Number::signed_integer)
+    return by_kind(Update::Add, Update::Min, Update::Max);
+  return by_kind(Update::Add, Update::UMin, Update::UMax);
 }
 
-llvm::Constant* identity(const Slot& slot, llvm::Type* type) {
-  if (slot.kind == SlotKind::sum) return llvm::Constant::getNullValue(type);
-  if (type->isFPOrFPVectorTy())
-    return llvm::ConstantFP::getInfinity(type, /*Negative=*/slot.kind == SlotKind::max);
-  const unsigned bits = type->getScalarSizeInBits();
-  const llvm::APInt highest = slot.element.number == Number::signed_integer
-                                  ? llvm::APInt::getSignedMaxValue(bits)
-                                  : llvm::APInt::getMaxValue(bits);
-  return llvm::ConstantInt::get(type, slot.kind == SlotKind::min ? highest : ~highest);
-}
-
-llvm::Value* combine(llvm::IRBuilder<>& builder, const Slot& slot, llvm::Value* a, llvm::Value* b) {
-  const Number number = slot.element.number;
-  if (slot.kind == SlotKind::sum)
-    return number == Number::floating ? builder.CreateFAdd(a, b) : builder.CreateAdd(a, b);
-  const auto less = number == Number::floating         ? llvm::CmpInst::FCMP_OLT
-                    : number == Number::signed_integer ? llvm::CmpInst::ICMP_SLT
-                                                       : llvm::CmpInst::ICMP_ULT;
-  return builder.CreateSelect(
-      slot.kind == SlotKind::min ? builder.CreateCmp(less, b, a) : builder.CreateCmp(less, a, b), b, a);
+llvm::Constant* identity(const Slot& reduction, llvm::Type* type) {
+  if (reduction.kind == SlotKind::sum || !type->isFPOrFPVectorTy())
+    return neutral_operand(operation_of(reduction), type);
+  return llvm::ConstantFP::getInfinity(type, /*Negative=*/reduction.kind == SlotKind::max);
 }
 
 }  // namespace
@@ -42,11 +35,13 @@ Entry::Entry(LinearAnalysis& analysis, const Target& machine, const llvm::Twine&
       item(analysis.item()),
       target(machine),
       analysis_(analysis) {
-  const llvm::SmallVector<llvm::Type*> parameters(6, builder.getPtrTy());
+  llvm::SmallVector<llvm::Type*> parameters(6, builder.getPtrTy());
+  parameters.push_back(builder.getInt64Ty());
   function_ = llvm::Function::Create(llvm::FunctionType::get(builder.getVoidTy(), parameters, false),
                                      llvm::Function::ExternalLinkage, symbol, item.function->getParent());
   target.apply_to(*function_);
-  for (llvm::Argument& argument : function_->args()) argument.addAttr(llvm::Attribute::NoAlias);
+  for (llvm::Argument& argument : llvm::drop_end(function_->args()))
+    argument.addAttr(llvm::Attribute::NoAlias);
   builder.SetInsertPoint(new_block());
   inputs_ = load_inputs(builder, item, function_->getArg(0), function_->getArg(1));
   const Triple origin = load_triple(builder, function_->getArg(1), offsetof(Extent, origin));
@@ -63,10 +58,10 @@ Entry::Entry(LinearAnalysis& analysis, const Target& machine, const llvm::Twine&
   }
 }
 
-IdBox Entry::narrow(const Interior& interior) {
-  Evaluator evaluator(analysis_, builder, inputs_);
-  evaluator.set_groups(box_);
-  return evaluator.narrow(threads_, interior.conditions);
+Evaluator Entry::evaluator() {
+  Evaluator result(analysis_, builder, inputs_);
+  result.set_groups(box_);
+  return result;
 }
 
 llvm::AllocaInst* Entry::variable(llvm::Type* type) {
@@ -95,15 +90,55 @@ void Entry::place_shared_memory() {
   }
 }
 
-void Entry::prepare(int seats, std::uint64_t bytes_per_seat, int largest_gang) {
+llvm::Value* Entry::are_buffers_apart() {
+  struct Bytes {
+    llvm::Value *begin, *end;
+    bool is_read_only;
+  };
+  std::vector<Bytes> buffers;
+  llvm::Value* are_apart = builder.getTrue();
+  for (const llvm::Argument& argument : item.function->args()) {
+    const Slot* slot = item.slot_at(&argument);
+    if (slot == nullptr || slot->kind != SlotKind::buffer || argument.use_empty()) continue;
+    llvm::Value* begin = input(argument.getArgNo());
+    llvm::Value* end = builder.CreatePtrAdd(
+        begin, builder.CreateMul(input(argument.getArgNo() + 1), builder.getInt64(slot->element.size)));
+    for (const Bytes& other : buffers) {
+      if (other.is_read_only && slot->is_read_only) continue;
+      llvm::Value* is_before = builder.CreateICmpULE(end, other.begin);
+      are_apart =
+          builder.CreateAnd(builder.CreateOr(is_before, builder.CreateICmpULE(other.end, begin)), are_apart);
+    }
+    buffers.push_back({begin, end, slot->is_read_only});
+  }
+  return are_apart;
+}
+
+IdBox Entry::prepare(const Specialisation& known, int seats, std::uint64_t bytes_per_seat, int largest_gang) {
+  known_ = &known;
   seats_ = seats;
   accumulators_ = largest_gang;
-  scratch_bytes_ = bytes_per_seat == 0 ? 0 : seats * bytes_per_seat + scratch_padding;
+  scratch_bytes_ = bytes_per_seat == 0
+                       ? 0
+                       : llvm::alignTo(seats * bytes_per_seat + scratch_padding, detail::block_alignment);
+  tables_ = builder.CreatePtrAdd(scratch(), builder.getInt64(scratch_bytes_));
+  scratch_bytes_ += known.tables.size() * table_bytes;
   place_shared_memory();
+  start_reductions();
+  are_tables_open_ = open_tables(*this, known.tables, tables_);
+
+  IdBox inside = evaluator().narrow(threads_, known.interior.conditions);
+  if (known.buffers_are_apart)
+    inside[0].end = builder.CreateSelect(builder.CreateAnd(are_buffers_apart(), are_tables_open_),
+                                         inside[0].end, inside[0].begin);
+  return inside;
+}
+
+void Entry::start_reductions() {
   for (const auto [argument, value] : llvm::zip_equal(item.function->args(), inputs_)) {
     const Slot* slot = item.slot_at(&argument);
     if (slot == nullptr || !is_reduction(slot->kind)) continue;
-    llvm::Type* type = number_type(*slot, builder);
+    llvm::Type* type = type_of(slot->element, builder.getContext());
     value = variable(llvm::ArrayType::get(type, accumulators_));
     const int lanes =
         std::min(accumulators_, target.vector_bits / static_cast<int>(type->getScalarSizeInBits()));
@@ -116,33 +151,42 @@ void Entry::prepare(int seats, std::uint64_t bytes_per_seat, int largest_gang) {
 }
 
 void Entry::finish() {
+  close_tables(*this, known_->tables, tables_, are_tables_open_);
+  finish_reductions();
+  // Stores that bypass the cache are not ordered by the release that ends a task.
+  if (!known_->write_only.empty())
+    branch(
+        builder.CreateIsNotNull(function_->getArg(6)),
+        [&] { builder.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); }, [] {});
+  builder.CreateRetVoid();
+}
+
+void Entry::finish_reductions() {
   std::uint64_t word = 0;
   for (const auto [argument, accumulators] : llvm::zip_equal(item.function->args(), inputs_)) {
     const Slot* slot = item.slot_at(&argument);
     if (slot == nullptr || !is_reduction(slot->kind)) continue;
-    llvm::Type* type = number_type(*slot, builder);
-    int lanes = std::min(accumulators_, target.vector_bits / static_cast<int>(type->getScalarSizeInBits()));
-    llvm::Value* total = nullptr;
+    llvm::Type* type = type_of(slot->element, builder.getContext());
+    const int lanes =
+        std::min(accumulators_, target.vector_bits / static_cast<int>(type->getScalarSizeInBits()));
+    llvm::SmallVector<llvm::Value*> vectors;
     for (int first = 0; first < accumulators_; first += lanes) {
-      llvm::Value* part = builder.CreateAlignedLoad(llvm::FixedVectorType::get(type, lanes),
-                                                    builder.CreateConstGEP1_64(type, accumulators, first),
-                                                    llvm::Align(slot->element.size));
-      total = total != nullptr ? combine(builder, *slot, total, part) : part;
+      vectors.push_back(builder.CreateAlignedLoad(llvm::FixedVectorType::get(type, lanes),
+                                                  builder.CreateConstGEP1_64(type, accumulators, first),
+                                                  llvm::Align(slot->element.size)));
     }
-    for (lanes /= 2; lanes > 0; lanes /= 2) {
-      llvm::Value* low = builder.CreateShuffleVector(total, llvm::createSequentialMask(0, lanes, 0));
-      total = combine(builder, *slot, low,
-                      builder.CreateShuffleVector(total, llvm::createSequentialMask(lanes, lanes, 0)));
-    }
+    llvm::Value* total = combine_lanes(builder, operation_of(*slot), vectors);
     llvm::Value* partial = builder.CreateConstGEP1_64(builder.getInt64Ty(), function_->getArg(4), word++);
-    total = builder.CreateExtractElement(total, std::uint64_t{0});
-    builder.CreateStore(combine(builder, *slot, builder.CreateLoad(type, partial), total), partial);
+    builder.CreateStore(
+        llvm::buildAtomicRMWValue(operation_of(*slot), builder, builder.CreateLoad(type, partial), total),
+        partial);
   }
-  builder.CreateRetVoid();
 }
 
-void Entry::call(llvm::Function& gang, const GangPlace& place, llvm::Value* count) {
+void Entry::call(llvm::Function& gang, Version version, const GangPlace& place, llvm::Value* count) {
   std::vector<llvm::Value*> arguments = inputs_;
+  for (const auto& [argument, value] : redirected_)
+    if (version == Version::interior) arguments[argument] = value;
   for (const auto [input, value, parameter] : llvm::zip_first(item.inputs, arguments, gang.args())) {
     if (input.kind != Input::Kind::position || input.is(Position::extent)) continue;
     const Triple& ids = input.is(Position::thread_id)  ? place.thread
@@ -154,9 +198,9 @@ void Entry::call(llvm::Function& gang, const GangPlace& place, llvm::Value* coun
   const auto or_null = [&](llvm::Value* pointer) {
     return pointer != nullptr ? pointer : llvm::ConstantPointerNull::get(builder.getPtrTy());
   };
-  arguments.insert(arguments.end(),
-                   {place.seat != nullptr ? place.seat : builder.getInt64(0), builder.getInt64(seats_),
-                    scratch(), failure(), or_null(place.carried_in), or_null(place.carried_out)});
+  arguments.insert(arguments.end(), {place.seat != nullptr ? place.seat : builder.getInt64(0),
+                                     builder.getInt64(seats_), function_->getArg(6), scratch(), failure(),
+                                     or_null(place.carried_in), or_null(place.carried_out)});
   if (count != nullptr) arguments.push_back(count);
   builder.CreateCall(&gang, arguments);
 }

@@ -16,6 +16,8 @@ struct GangPlace {
   llvm::Value* carried_out = nullptr;
 };
 
+enum class Version { general, interior };
+
 /// Writes the parts of a detail::CpuEntry that do not depend on how the box is walked.
 class Entry {
  public:
@@ -32,14 +34,18 @@ class Entry {
   [[nodiscard]] const IdBox& box() const { return box_; }
   /// The box in thread ids.
   [[nodiscard]] const IdBox& threads() const { return threads_; }
-  /// The thread ids of the box for which `interior` holds.
-  IdBox narrow(const Interior& interior);
+  [[nodiscard]] llvm::Value* input(unsigned argument) const { return inputs_[argument]; }
+  /// Gives the interior another value for an argument.
+  void redirect(unsigned argument, llvm::Value* value) { redirected_[argument] = value; }
+  /// For code at the builder's present place, and whatever that dominates.
+  Evaluator evaluator();
 
   /// Lays out the scratch memory, and starts an accumulator for each reduction and each item of a gang.
-  void prepare(int seats, std::uint64_t bytes_per_seat, int largest_gang);
+  /// Returns the thread ids of the box for which all that `known` takes for granted holds.
+  IdBox prepare(const Specialisation& known, int seats, std::uint64_t bytes_per_seat, int largest_gang);
   /// `count` is the number of items in a row of a partial gang, and null for a whole one.
-  void call(llvm::Function& gang, const GangPlace& place, llvm::Value* count);
-  /// Folds the accumulators into the partial results, and returns.
+  void call(llvm::Function& gang, Version version, const GangPlace& place, llvm::Value* count);
+  /// Folds the accumulators and tables into their results, and returns.
   void finish();
   [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
 
@@ -58,10 +64,17 @@ class Entry {
 
  private:
   void place_shared_memory();
+  void start_reductions();
+  void finish_reductions();
+  llvm::Value* are_buffers_apart();
 
   LinearAnalysis& analysis_;
   llvm::Function* function_;
   std::vector<llvm::Value*> inputs_;
+  std::map<unsigned, llvm::Value*> redirected_;
+  const Specialisation* known_ = nullptr;
+  llvm::Value* tables_ = nullptr;
+  llvm::Value* are_tables_open_ = nullptr;
   IdBox box_{}, threads_{};
   int seats_ = 0, accumulators_ = 0;
   std::uint64_t scratch_bytes_ = 0;

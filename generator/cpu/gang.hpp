@@ -24,12 +24,29 @@ struct GangLimits {
   int width = 0, rows = 0;
 };
 
+/// How an argument changes from one item of a gang to the next, and from one row to the next.
+struct Steps {
+  std::int64_t lane = 0, row = 0;
+};
+
+std::vector<Shape> shapes_of(llvm::ArrayRef<Steps> arguments);
+/// With the two axes swapped, so that strides run down a column of the gang.
+std::vector<Shape> column_shapes_of(llvm::ArrayRef<Steps> arguments);
+
+/// See detail::CpuVariant.
+struct Plan {
+  Gang gang;
+  int tile_width = 0, least_tile_items = 0;
+};
+
 /// Picks the gang that a model of latency, throughput and register pressure finds fastest.
-/// `shapes` must be those for a gang of several rows, if there may be several.
-Gang choose_gang(llvm::Function& function, const Shapes& shapes, const Target& target,
+Plan choose_gang(llvm::Function& function, llvm::ArrayRef<Steps> arguments, const Target& target,
                  const GangLimits& limits);
 
+/// Whether a branch has been marked as hardly ever taking this successor.
+bool is_rare(const llvm::Instruction& branch, unsigned successor);
+
 /// Roughly how many simple vector instructions one item costs. Zero if it has a loop.
-int estimate_instructions(llvm::Function& function, const Shapes& shapes);
+int estimate_instructions(llvm::Function& function, llvm::ArrayRef<Steps> arguments);
 
 }  // namespace kiln::gen

@@ -68,15 +68,19 @@ Interleaved InterleaveFinder::gather(llvm::Instruction& anchor, int factor,
   return group;
 }
 
-std::vector<Interleaved> InterleaveFinder::find(llvm::BasicBlock& block) {
+std::vector<Interleaved> InterleaveFinder::find(llvm::BasicBlock& block, bool is_mask_full) {
   std::vector<Interleaved> groups;
   llvm::DenseSet<const llvm::Instruction*> taken;
   const auto start_group = [&](llvm::Instruction& access) {
     if (runs_per_item(access) || taken.contains(&access)) return;
-    const std::int64_t stride = shapes_[accessed_pointer(access)].stride.value_or(0);
-    const std::int64_t factor = stride / bytes_of(access);
-    if (stride % bytes_of(access) == 0 && factor > 1 && factor <= largest_factor)
+    const auto stride = shapes_[accessed_pointer(access)].stride;
+    const std::int64_t factor = stride.value_or(0) / bytes_of(access);
+    if (!stride && llvm::isa<llvm::LoadInst>(access) && bytes_of(access) <= 4) {
+      Interleaved pair = gather(access, 2, taken);
+      if (pair.members.size() == 2) groups.push_back(std::move(pair));
+    } else if (is_mask_full && factor > 1 && factor <= largest_factor && *stride % bytes_of(access) == 0) {
       groups.push_back(gather(access, static_cast<int>(factor), taken));
+    }
   };
   for (llvm::Instruction& instruction : block)
     if (llvm::isa<llvm::LoadInst>(instruction)) start_group(instruction);

@@ -20,7 +20,8 @@ class InterleaveFinder {
  public:
   InterleaveFinder(llvm::Function& function, const Shapes& shapes) : shapes_(shapes), facts_(function) {}
 
-  std::vector<Interleaved> find(llvm::BasicBlock& block);
+  /// Also finds pairs of adjacent loads at a varying address, which are all that a partial mask allows.
+  std::vector<Interleaved> find(llvm::BasicBlock& block, bool is_mask_full);
 
  private:
   std::optional<std::int64_t> distance(llvm::Instruction& from, llvm::Instruction& to);

@@ -1,6 +1,7 @@
 #include "cpu/lane.hpp"
 
 #include "cpu/library.hpp"
+#include "cpu/tables.hpp"
 #include "cpu/widen_memory.hpp"
 #include "lower/legalise.hpp"
 #include "support/passes.hpp"
@@ -55,6 +56,14 @@ void record_failures(const Lane& lane) {
   }
 }
 
+void mark_streams(const Lane& lane, llvm::ArrayRef<unsigned> write_only) {
+  llvm::Function& function = *lane.item.function;
+  lane.argument(function, Extra::streams)
+      ->addAttr(llvm::Attribute::get(function.getContext(), says_whether_to_stream));
+  for (const unsigned argument : write_only)
+    function.getArg(argument)->addAttr(llvm::Attribute::get(function.getContext(), may_be_streamed));
+}
+
 }  // namespace
 
 std::vector<Steps> Lane::steps(int width, int seats_per_row) const {
@@ -76,22 +85,27 @@ std::vector<Steps> Lane::steps(int width, int seats_per_row) const {
   return all;
 }
 
-Lane make_lane(const Item& item, const Interior& interior) {
+Lane make_lane(const Item& item, const Specialisation& known) {
   Lane lane{item};
   llvm::Function*& function = lane.item.function;
   run_step("assume-interior", function, [&] {
-    function = copy_assuming(*item.function, interior);
+    function = copy_assuming(*item.function, known.interior);
+    // Not with barriers, across which this would let loads move.
+    for (llvm::Argument& argument : function->args())
+      if (known.buffers_are_apart && !item.uses_groups && item.slot_at(&argument) != nullptr)
+        argument.addAttr(llvm::Attribute::NoAlias);
     inline_all(*function);
     run_passes(*function,
                "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,loop-mssa(licm),"
                "instcombine<no-verify-fixpoint>,adce,simplifycfg");
     legalise(lane.item);
   });
-  run_step("move-private-arrays", function, [&] {
-    add_extra_arguments(lane);
-    record_failures(lane);
-    move_private_arrays(lane);
-  });
+  add_extra_arguments(lane);
+  record_failures(lane);
+  mark_streams(lane, known.write_only);
+  run_step("split-products", function, [&] { split_products(*function); });
+  run_step("privatise-atomics", function, [&] { privatise_atomics(lane, known.tables); });
+  run_step("move-private-arrays", function, [&] { move_private_arrays(lane); });
   return lane;
 }
 

@@ -1,7 +1,7 @@
 // A work item as the CPU runs it: the item's function, with more arguments and no allocas or hooks.
 #pragma once
 
-#include "analyse/interior.hpp"
+#include "cpu/specialise.hpp"
 #include "cpu/vectorise.hpp"
 #include "item.hpp"
 
@@ -14,6 +14,7 @@ enum class Extra : unsigned {
   z,
   seat,        ///< The item's place in its gang, or in its group if the kernel has groups.
   seats,       ///< How many places there are.
+  streams,     ///< Not zero if the launch's data will not stay in any cache.
   scratch,     ///< `bytes_per_seat` for each place.
   failure,     ///< A detail::Failure.
   carried_in,  ///< Values that are the same for a whole group, from before a barrier.
@@ -38,14 +39,17 @@ struct Lane {
   [[nodiscard]] std::vector<Steps> steps(int width, int seats_per_row) const;
 };
 
-/// Copies the item, taking for granted what `interior` knows, and readies the copy for vectorising.
-Lane make_lane(const Item& item, const Interior& interior);
+/// Copies the item, taking for granted all that it is told, and readies the copy for vectorising.
+Lane make_lane(const Item& item, const Specialisation& known);
 
 /// Gives each seat its own copy of every private array, in scratch memory. Where it can, it interleaves
 /// them, so that items that use the same index use adjacent addresses.
 void move_private_arrays(Lane& lane);
 
 /// Does index arithmetic that cannot overflow in 64 bits, where its stride is plain to see.
-void widen_indices(llvm::Function& function, llvm::ArrayRef<Shape> arguments);
+void widen_indices(llvm::Function& function, llvm::ArrayRef<Steps> arguments);
+
+/// Takes the two halves of a 64-bit product of 32-bit numbers as values of their own.
+void split_products(llvm::Function& function);
 
 }  // namespace kiln::gen

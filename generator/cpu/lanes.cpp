@@ -94,4 +94,11 @@ llvm::Value* Lanes::is_needed(const Mask& mask, const Shape& shape, int row) {
   return !shape.per_row || are_rows_alike ? builder.getTrue() : any(row_of(row));
 }
 
+llvm::Value* Lanes::safe_pointer(llvm::Value* pointer, llvm::Type* accessed, const Mask& mask,
+                                 const Shape& shape, int row) {
+  llvm::Value* needed = is_needed(mask, shape, row);
+  return is_full(needed) ? scalar(pointer, row)
+                         : builder.CreateSelect(needed, scalar(pointer, row), variable(accessed));
+}
+
 }  // namespace kiln::gen

@@ -45,6 +45,9 @@ class Lanes {
   llvm::Value* any(llvm::ArrayRef<llvm::Value*> vectors);
   /// Whether some item needs this row's copy of a scalar.
   llvm::Value* is_needed(const Mask& mask, const Shape& shape, int row);
+  /// One row's copy of an address. A row with no active item may have any, so it is sent to the stack.
+  llvm::Value* safe_pointer(llvm::Value* pointer, llvm::Type* accessed, const Mask& mask, const Shape& shape,
+                            int row);
 
  private:
   llvm::Value* unite(llvm::ArrayRef<llvm::Value*> vectors);

@@ -69,12 +69,16 @@ class Splitter {
   Phases split() {
     isolate_barriers();
     find_saved_values();
-    Phases phases{{}, {}, saved_.size() * carried_stride};
+    Phases phases{};
     for (std::size_t index = 0; index <= barriers_.size(); ++index) phases.all.push_back(make_phase(index));
     separate_items(phases);
     for (std::size_t index = 0; index < barriers_.size(); ++index)
       phases.all[index + 1].collection = collection(barriers_[index]);
     phases.next = saved_.front().place;
+    for (const Saved& saved : saved_)
+      phases.carried.emplace_back(
+          saved.type->isIntegerTy(1) ? llvm::Type::getInt8Ty(function_.getContext()) : saved.type,
+          saved.place);
     for (std::size_t index = 0; index < phases.all.size(); ++index)
       finish(*phases.all[index].function, index);
     return phases;

@@ -30,7 +30,8 @@ struct Phase {
 struct Phases {
   std::vector<Phase> all;  ///< The first starts the kernel; phase n follows barrier n.
   Place next;              ///< An i32: the barrier that an item has reached, or zero if it has returned.
-  std::uint64_t carried_bytes;
+  /// All that crosses a barrier. Each has 16 bytes in the carried block, whether it uses them or not.
+  std::vector<std::pair<llvm::Type*, Place>> carried;
 };
 
 /// Reserves scratch in `lane`, whose own function is of no further use.

@@ -7,7 +7,6 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
-#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Support/FormatVariadic.h>
 
 namespace kiln::gen {
@@ -28,9 +27,12 @@ struct Frame {
 
 class Vectoriser {
  public:
-  Vectoriser(llvm::Function& scalar, llvm::Function& result, const Shapes& shapes, const Gang& gang,
-             const Target& target)
-      : result_(result), shapes_(shapes), lanes_(builder_, gang, shapes, target), widener_(lanes_, scalar) {
+  Vectoriser(llvm::Function& scalar, llvm::Function& result, const Shapes& shapes, const Shapes& columns,
+             const Gang& gang, const Target& target)
+      : result_(result),
+        shapes_(shapes),
+        lanes_(builder_, gang, shapes, target),
+        widener_(lanes_, scalar, columns) {
     builder_.SetInsertPoint(new_block());
   }
 
@@ -84,11 +86,11 @@ class Vectoriser {
   }
 
   /// Goes on if any item is active, and otherwise to where others may be waiting.
-  void require_any(const Mask& mask, bool is_rare = false) {
+  void require_any(const Mask& mask, bool is_unlikely = false) {
     llvm::BasicBlock* active = new_block();
     builder_.CreateCondBr(
         lanes_.any(mask), active, next_stop(),
-        is_rare ? llvm::MDBuilder(result_.getContext()).createUnlikelyBranchWeights() : nullptr);
+        is_unlikely ? llvm::MDBuilder(result_.getContext()).createUnlikelyBranchWeights() : nullptr);
     builder_.SetInsertPoint(active);
   }
 
@@ -178,10 +180,7 @@ class Vectoriser {
       taking.push_back(is_full(active) ? condition : builder_.CreateLogicalAnd(active, condition));
     }
     const Node& arm = is_second ? *branch.second : *branch.first;
-    std::array<std::uint64_t, 2> weights{};
-    const bool is_rare = llvm::extractBranchWeights(instruction, weights[0], weights[1]) &&
-                         weights[is_second ? 1 : 0] * 100 < weights[is_second ? 0 : 1];
-    if (!can_run_unguarded(arm)) require_any(taking, is_rare);
+    if (!can_run_unguarded(arm)) require_any(taking, is_rare(instruction, is_second ? 1 : 0));
     if (arm.kind == Node::Kind::jump && is_earlier) return emit_jump(arm, taking, mask);
     emit(arm, taking);
   }
@@ -237,12 +236,6 @@ class Vectoriser {
 
 }  // namespace
 
-std::vector<Shape> shapes_of(llvm::ArrayRef<Steps> arguments) {
-  std::vector<Shape> shapes;
-  for (const Steps& steps : arguments) shapes.push_back({steps.lane, steps.row != 0});
-  return shapes;
-}
-
 llvm::Function* vectorise(llvm::Function& scalar, llvm::ArrayRef<Steps> arguments, const Gang& gang,
                           Fill fill, const Target& target) {
   std::vector<Steps> steps = arguments;
@@ -262,7 +255,8 @@ llvm::Function* vectorise(llvm::Function& scalar, llvm::ArrayRef<Steps> argument
                     fill == Fill::whole ? "whole" : "partial", gang.rows, gang.parts, gang.lanes);
   run_step(step, result, [&] {
     const Shapes shapes(scalar, shapes_of(steps));
-    Vectoriser(scalar, *result, shapes, gang, target).run(scalar, steps, fill);
+    const Shapes columns(scalar, column_shapes_of(steps));
+    Vectoriser(scalar, *result, shapes, columns, gang, target).run(scalar, steps, fill);
   });
   return result;
 }

@@ -4,13 +4,6 @@
 
 namespace kiln::gen {
 
-/// How an argument changes from one item of a gang to the next, and from one row to the next.
-struct Steps {
-  std::int64_t lane = 0, row = 0;
-};
-
-std::vector<Shape> shapes_of(llvm::ArrayRef<Steps> arguments);
-
 enum class Fill { whole, partial };
 
 /// Writes a function that runs a gang of the items of a scalar one. It takes the arguments of the first

@@ -16,14 +16,14 @@ class Walk {
   virtual ~Walk() = default;
 
   /// Writes the body of an entry. Returns the gang that does most of the work.
-  virtual Gang write(Entry& entry) = 0;
+  virtual Plan write(Entry& entry) = 0;
   /// See KernelCode::instructions_per_item.
   [[nodiscard]] virtual int instructions_per_item() const = 0;
 };
 
-std::unique_ptr<Walk> walk_rows(const Item& item, Interior interior);
+std::unique_ptr<Walk> walk_rows(const Item& item, Specialisation known);
 
 /// May add to the item's failures.
-std::unique_ptr<Walk> walk_groups(Item& item, Interior interior);
+std::unique_ptr<Walk> walk_groups(Item& item, Specialisation known);
 
 }  // namespace kiln::gen

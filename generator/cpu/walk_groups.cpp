@@ -8,7 +8,8 @@
 namespace kiln::gen {
 namespace {
 
-struct Version {
+struct PhasedVersion {
+  Version which;
   Lane lane;
   Phases phases;
   std::vector<Gang> gangs = {};  ///< For each phase, on the target that is being written.
@@ -17,9 +18,9 @@ struct Version {
 /// Writes the code for one group of one version.
 class GroupWriter {
  public:
-  GroupWriter(Entry& entry, const Version& version, const GangPlace& first, int disagreement)
+  GroupWriter(Entry& entry, const PhasedVersion& version, const GangPlace& first, int disagreement)
       : entry_(entry), version_(version), first_(first), disagreement_(disagreement) {
-    llvm::Type* carried = llvm::ArrayType::get(builder_.getInt128Ty(), version.phases.carried_bytes / 16);
+    llvm::Type* carried = llvm::ArrayType::get(builder_.getInt128Ty(), version.phases.carried.size());
     first_.carried_in = entry.variable(carried);
     first_.carried_out = entry.variable(carried);
   }
@@ -34,8 +35,7 @@ class GroupWriter {
     for (const auto [number, phase] : llvm::enumerate(phases)) {
       builder_.SetInsertPoint(starts[number]);
       if (phase.collection) collect(*phase.collection);
-      builder_.CreateMemCpy(first_.carried_in, llvm::Align(16), first_.carried_out, llvm::Align(16),
-                            version_.phases.carried_bytes);
+      carry_over();
       run(*phase.function, version_.gangs[number]);
       llvm::SwitchInst* onward = builder_.CreateSwitch(next_barrier(), stuck);
       onward->addCase(builder_.getInt32(0), done);
@@ -60,6 +60,14 @@ class GroupWriter {
     return place.is_per_item
                ? builder_.CreatePtrAdd(entry_.scratch(), builder_.getInt64(place.offset * items_))
                : builder_.CreatePtrAdd(first_.carried_out, builder_.getInt64(place.offset));
+  }
+
+  void carry_over() {
+    for (const auto& [type, place] : version_.phases.carried) {
+      if (place.is_per_item) continue;
+      builder_.CreateStore(builder_.CreateLoad(type, address(place)),
+                           builder_.CreatePtrAdd(first_.carried_in, builder_.getInt64(place.offset)));
+    }
   }
 
   llvm::Value* next_barrier() {
@@ -103,7 +111,7 @@ class GroupWriter {
         place.seat = builder_.CreateAdd(builder_.CreateMul(place.seat, builder_.getInt64(size_[axis])),
                                         place.local[axis]);
       entry_.call(
-          *code, place,
+          *code, version_.which, place,
           fill == Fill::partial ? builder_.CreateSub(builder_.getInt64(size_[0]), place.local[0]) : nullptr);
     };
     along(2, 1, [&] { along(1, gang.rows, [&] { along(0, gang.width(), call); }); });
@@ -113,39 +121,39 @@ class GroupWriter {
   llvm::IRBuilder<>& builder_ = entry_.builder;
   const std::array<int, 3> size_ = entry_.item.group;
   const int items_ = size_[0] * size_[1] * size_[2];
-  const Version& version_;
+  const PhasedVersion& version_;
   GangPlace first_;
   int disagreement_;
 };
 
 class GroupWalk final : public Walk {
  public:
-  GroupWalk(Item& item, Interior interior) : interior_(std::move(interior)) {
-    add_version(item, interior_);
-    if (!interior_.conditions.empty()) add_version(item, {});
+  GroupWalk(Item& item, Specialisation known) : known_(std::move(known)) {
+    add_version(item, Version::interior, known_);
+    if (known_.is_conditional()) add_version(item, Version::general, {});
     const Location& place = item.declaration->location;
     item.failures.push_back(
         llvm::formatv("{0}:{1}: items of its group wait at different barriers", place.file, place.line));
     disagreement_ = static_cast<int>(item.failures.size());
   }
 
-  Gang write(Entry& entry) override {
+  Plan write(Entry& entry) override {
     const std::array<int, 3>& size = entry.item.group;
     Gang largest;
     std::uint64_t bytes_per_seat = 0;
-    for (Version& version : versions_) {
+    for (PhasedVersion& version : versions_) {
       version.gangs.clear();
       bytes_per_seat = std::max(bytes_per_seat, version.lane.bytes_per_seat);
       for (const Phase& phase : version.phases.all) {
-        Gang gang = choose_gang(*phase.function, Shapes(*phase.function, shapes_of(version.lane.steps(1, 1))),
-                                entry.target, {entry.item.declaration->options, size[0], size[1]});
-        if (&version != &versions_.front()) gang = {gang.lanes};
+        Gang gang = choose_gang(*phase.function, version.lane.steps(1, 1), entry.target,
+                                {entry.item.declaration->options, size[0], size[1]})
+                        .gang;
+        if (version.which == Version::general) gang = {gang.lanes};
         if (gang.items() > largest.items()) largest = gang;
         version.gangs.push_back(gang);
       }
     }
-    entry.prepare(size[0] * size[1] * size[2], bytes_per_seat, largest.items());
-    const IdBox inside = entry.narrow(interior_);
+    const IdBox inside = entry.prepare(known_, size[0] * size[1] * size[2], bytes_per_seat, largest.items());
     GangPlace first{};
     llvm::IRBuilder<>& builder = entry.builder;
     llvm::Value* is_inside = builder.getTrue();
@@ -163,7 +171,7 @@ class GroupWalk final : public Walk {
         body();
       });
     };
-    const auto run = [&](const Version& version) {
+    const auto run = [&](const PhasedVersion& version) {
       GroupWriter(entry, version, first, disagreement_).write();
     };
     const auto run_group = [&] {
@@ -171,32 +179,32 @@ class GroupWalk final : public Walk {
       entry.branch(is_inside, [&] { run(versions_.front()); }, [&] { run(versions_.back()); });
     };
     along(2, [&] { along(1, [&] { along(0, run_group); }); });
-    return largest;
+    return {largest};
   }
 
   /// Barriers stand in loops too often for a count to be worth having.
   [[nodiscard]] int instructions_per_item() const override { return 0; }
 
  private:
-  void add_version(const Item& item, const Interior& interior) {
-    Version version{make_lane(item, interior), {}};
+  void add_version(const Item& item, Version which, const Specialisation& known) {
+    PhasedVersion version{which, make_lane(item, known), {}};
     run_step("split-at-barriers", version.lane.item.function,
              [&] { version.phases = split_at_barriers(version.lane); });
     for (const Phase& phase : version.phases.all)
       run_step("widen-indices", phase.function,
-               [&] { widen_indices(*phase.function, shapes_of(version.lane.steps(1, 1))); });
+               [&] { widen_indices(*phase.function, version.lane.steps(1, 1)); });
     versions_.push_back(std::move(version));
   }
 
-  Interior interior_;
-  std::vector<Version> versions_;  ///< The interior's first.
+  Specialisation known_;
+  std::vector<PhasedVersion> versions_;  ///< The interior's first.
   int disagreement_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Walk> walk_groups(Item& item, Interior interior) {
-  return std::make_unique<GroupWalk>(item, std::move(interior));
+std::unique_ptr<Walk> walk_groups(Item& item, Specialisation known) {
+  return std::make_unique<GroupWalk>(item, std::move(known));
 }
 
 }  // namespace kiln::gen

@@ -6,118 +6,201 @@
 namespace kiln::gen {
 namespace {
 
-class RowWalk final : public Walk {
+struct Gangs {
+  Gang size;
+  llvm::Function* whole;
+  llvm::Function* column;  ///< Null where the general gang does as well.
+  llvm::Function* general;
+};
+
+/// Writes the loops over one box.
+class RowWriter {
  public:
-  RowWalk(const Item& item, Interior interior) : interior_(std::move(interior)), general_(ready(item, {})) {
-    const Options& options = item.declaration->options;
-    if (options.parallel && options.vector_size != 1) inner_ = ready(item, interior_);
+  RowWriter(Entry& entry, const Specialisation& known, const Gangs& gangs, const IdBox& inside)
+      : entry_(entry), known_(known), gangs_(gangs), inside_(inside) {}
+
+  void write() {
+    if (gangs_.column != nullptr && gangs_.size.rows == 1 && !known_.row_offsets.empty()) join_rows();
+    entry_.loop(all_[2].begin, all_[2].end, 1, [&](llvm::Value* z) {
+      entry_.loop(all_[1].begin, all_[1].end, [&](llvm::Value* y) { return write_band(y, z); });
+    });
   }
 
-  Gang write(Entry& entry) override {
-    if (!inner_) return write_scalar(entry);
-    llvm::Function& inner = *inner_->item.function;
-    const Gang gang = choose_gang(inner, Shapes(inner, shapes_of(inner_->steps(1, 1))), entry.target,
-                                  {entry.item.declaration->options, 0, entry.item.dimensions > 1 ? 0 : 1});
+ private:
+  llvm::Value* number(std::int64_t value) { return builder_.getInt64(value); }
+  llvm::Value* length(const Span& span) { return builder_.CreateSub(span.end, span.begin); }
+
+  /// Makes one long row of the box, if an item past the end of a row would do what the next row's does.
+  void join_rows() {
+    constexpr std::int64_t longest = 1 << 26;
+    Evaluator evaluator = entry_.evaluator();
+    llvm::Value* end =
+        builder_.CreateAdd(all_[0].begin, builder_.CreateMul(length(all_[0]), length(all_[1])));
+    llvm::Value* can_join = builder_.CreateICmpULT(end, number(longest));
+    const auto require_equal = [&](llvm::Value* a, llvm::Value* b) {
+      can_join = builder_.CreateAnd(can_join, builder_.CreateICmpEQ(a, b));
+    };
+    for (int axis = 0; axis < 3; ++axis) require_equal(length(inside_[axis]), length(all_[axis]));
+    for (const Polynomial& offset : known_.row_offsets) {
+      const auto stride = [&](int axis) {
+        const llvm::SCEV* coefficient = offset.coefficient({.axis = axis});
+        return coefficient != nullptr ? evaluator.evaluate(coefficient) : number(0);
+      };
+      llvm::Value* row = builder_.CreateMul(stride(0), length(all_[0]));
+      require_equal(stride(1), row);
+    }
+    for (IdBox* box : {&all_, &inside_}) {
+      (*box)[0].end = builder_.CreateSelect(can_join, end, (*box)[0].end);
+      (*box)[1].end =
+          builder_.CreateSelect(can_join, builder_.CreateAdd(all_[1].begin, number(1)), (*box)[1].end);
+    }
+  }
+
+  /// Starts a long row where its stores fill whole cache lines. Not with a reduction, whose bits would then
+  /// depend on an address.
+  llvm::Value* align(const Span& row, llvm::Value* y, llvm::Value* z) {
+    constexpr std::int64_t line = 64;
+    constexpr std::int64_t least_lines = 16;
+    const auto reduces = [](const Slot& slot) { return is_reduction(slot.kind); };
+    if (!known_.main_store || gangs_.size.rows != 1 || gangs_.size.width() == 1 ||
+        llvm::any_of(entry_.item.declaration->slots, reduces))
+      return row.begin;
+    const auto at = [&](llvm::Value* id) { return Span{id, builder_.CreateAdd(id, number(1))}; };
+    const std::int64_t size = as_constant(known_.main_store->coefficient({})).value();
+    llvm::Value* offset =
+        entry_.evaluator().extreme(*known_.main_store, {at(row.begin), at(y), at(z)}, /*is_greatest=*/false);
+    llvm::Value* address =
+        builder_.CreateAdd(builder_.CreatePtrToInt(entry_.input(known_.main_argument), builder_.getInt64Ty()),
+                           builder_.CreateTrunc(offset, builder_.getInt64Ty()));
+    llvm::Value* skipped =
+        builder_.CreateUDiv(builder_.CreateAnd(builder_.CreateNeg(address), line - 1), number(size));
+    return builder_.CreateSelect(builder_.CreateICmpSGE(length(row), number(least_lines * line / size)),
+                                 builder_.CreateAdd(row.begin, skipped), row.begin);
+  }
+
+  void write_partial(llvm::Function& gang, Version version, const Span& span, llvm::Value* y,
+                     llvm::Value* z) {
+    const int lanes = gangs_.size.lanes;
+    entry_.loop(span.begin, span.end, lanes, [&](llvm::Value* x) {
+      entry_.call(gang, version, {{x, y, z}}, entry_.smaller(builder_.CreateSub(span.end, x), number(lanes)));
+    });
+  }
+
+  /// Calls `write` for the left and the right of each of `rows` rows, from a loop so that it inlines once.
+  void for_both_sides(const Span& left, const Span& right, llvm::Value* y, llvm::Value* rows,
+                      llvm::function_ref<void(const Span&, llvm::Value*)> write) {
+    entry_.loop(number(0), builder_.CreateShl(rows, 1), 1, [&](llvm::Value* side) {
+      llvm::Value* is_right = builder_.CreateTrunc(side, builder_.getInt1Ty());
+      write({builder_.CreateSelect(is_right, right.begin, left.begin),
+             builder_.CreateSelect(is_right, right.end, left.end)},
+            builder_.CreateAdd(y, builder_.CreateLShr(side, 1)));
+    });
+  }
+
+  /// Runs a gang's height of rows if they are all in the interior, else one row. Returns how many.
+  llvm::Value* write_band(llvm::Value* y, llvm::Value* z) {
+    const Gang& size = gangs_.size;
+    const auto holds = [&](const Span& span, llvm::Value* first, int count) {
+      llvm::Value* fits = builder_.CreateICmpSLE(builder_.CreateAdd(first, number(count)), span.end);
+      return builder_.CreateAnd(builder_.CreateICmpSGE(first, span.begin), fits);
+    };
+    llvm::Value* has_rows = holds(inside_[1], y, size.rows);
+    llvm::Value* is_inside = builder_.CreateAnd(holds(inside_[2], z, 1), has_rows);
+    llvm::Value* rows = builder_.CreateSelect(is_inside, number(size.rows), number(1));
+    const Span inner = {builder_.CreateSelect(is_inside, inside_[0].begin, all_[0].begin),
+                        builder_.CreateSelect(is_inside, inside_[0].end, all_[0].begin)};
+
+    Span done = {align(inner, y, z), nullptr};
+    done.end = entry_.loop(
+        done.begin, builder_.CreateSub(inner.end, number(size.width() - 1)), size.width(),
+        [&](llvm::Value* x) { entry_.call(*gangs_.whole, Version::interior, {{x, y, z}}, nullptr); });
+    if (gangs_.column != nullptr) {
+      for_both_sides({inner.begin, done.begin}, {done.end, inner.end}, y, number(1),
+                     [&](const Span& span, llvm::Value*) {
+                       write_partial(*gangs_.column, Version::interior, span, y, z);
+                     });
+      done = inner;
+    }
+    for_both_sides({all_[0].begin, done.begin}, {done.end, all_[0].end}, y, rows,
+                   [&](const Span& span, llvm::Value* row) {
+                     write_partial(*gangs_.general, Version::general, span, row, z);
+                   });
+    return rows;
+  }
+
+  Entry& entry_;
+  llvm::IRBuilder<>& builder_ = entry_.builder;
+  const Specialisation& known_;
+  const Gangs& gangs_;
+  IdBox inside_;
+  IdBox all_ = entry_.threads();
+};
+
+class RowWalk final : public Walk {
+ public:
+  RowWalk(const Item& item, Specialisation known) : general_(ready(item, {})) {
+    const Options& options = item.declaration->options;
+    if (!options.parallel || options.vector_size == 1) return;
+    known_ = std::move(known);
+    inner_ = ready(item, known_);
+  }
+
+  Plan write(Entry& entry) override {
+    if (!inner_) return write_in_order(entry);
+    const Options& options = entry.item.declaration->options;
+    const Plan plan = choose_gang(*inner_->item.function, inner_->steps(1, 1), entry.target,
+                                  {options, 0, entry.item.dimensions > 1 ? 0 : 1});
+    const Gang& gang = plan.gang;
     const auto make = [&](const Lane& lane, const Gang& size, Fill fill) {
       return vectorise(*lane.item.function, lane.steps(gang.width(), gang.width()), size, fill, entry.target);
     };
-    const bool has_columns = gang.rows > 1 || interior_.has_borders;
+    const bool has_columns = gang.width() > 1 && (gang.rows > 1 || known_.interior.has_borders ||
+                                                  !known_.row_offsets.empty() || known_.buffers_are_apart);
     const Gangs gangs{gang, make(*inner_, gang, Fill::whole),
                       has_columns ? make(*inner_, {gang.lanes, 1, gang.rows}, Fill::partial) : nullptr,
                       make(general_, {gang.lanes}, Fill::partial)};
-    entry.prepare(gang.items(), std::max(inner_->bytes_per_seat, general_.bytes_per_seat), gang.items());
-    const IdBox inside = entry.narrow(interior_);
-    const IdBox& all = entry.threads();
-    entry.loop(all[2].begin, all[2].end, 1, [&](llvm::Value* z) {
-      entry.loop(all[1].begin, all[1].end,
-                 [&](llvm::Value* y) { return write_band(entry, gangs, inside, y, z); });
-    });
-    return gang;
+    const IdBox inside = entry.prepare(
+        known_, gang.items(), std::max(inner_->bytes_per_seat, general_.bytes_per_seat), gang.items());
+    RowWriter(entry, known_, gangs, inside).write();
+    return plan;
   }
 
   [[nodiscard]] int instructions_per_item() const override {
     constexpr int scalar_penalty = 16;
     const Lane& lane = inner_ ? *inner_ : general_;
-    return estimate_instructions(*lane.item.function,
-                                 Shapes(*lane.item.function, shapes_of(lane.steps(1, 1)))) *
-           (inner_ ? 1 : scalar_penalty);
+    return estimate_instructions(*lane.item.function, lane.steps(1, 1)) * (inner_ ? 1 : scalar_penalty);
   }
 
  private:
-  struct Gangs {
-    Gang size;
-    llvm::Function* whole;
-    llvm::Function* column;
-    llvm::Function* general;
-  };
-
-  static Lane ready(const Item& item, const Interior& interior) {
-    Lane lane = make_lane(item, interior);
+  static Lane ready(const Item& item, const Specialisation& known) {
+    Lane lane = make_lane(item, known);
     run_step("widen-indices", lane.item.function,
-             [&] { widen_indices(*lane.item.function, shapes_of(lane.steps(1, 1))); });
+             [&] { widen_indices(*lane.item.function, lane.steps(1, 1)); });
     return lane;
   }
 
-  Gang write_scalar(Entry& entry) const {
+  Plan write_in_order(Entry& entry) const {
     llvm::Function* one =
         vectorise(*general_.item.function, general_.steps(1, 1), {}, Fill::whole, entry.target);
-    entry.prepare(1, general_.bytes_per_seat, 1);
-    const IdBox& all = entry.threads();
+    const IdBox all = entry.prepare(known_, 1, general_.bytes_per_seat, 1);
     entry.loop(all[2].begin, all[2].end, 1, [&](llvm::Value* z) {
       entry.loop(all[1].begin, all[1].end, 1, [&](llvm::Value* y) {
         entry.loop(all[0].begin, all[0].end, 1,
-                   [&](llvm::Value* x) { entry.call(*one, {{x, y, z}}, nullptr); });
+                   [&](llvm::Value* x) { entry.call(*one, Version::general, {{x, y, z}}, nullptr); });
       });
     });
     return {};
   }
 
-  /// Runs a gang's height of rows if they are all in the interior, else one row. Returns how many.
-  static llvm::Value* write_band(Entry& entry, const Gangs& gangs, const IdBox& inside, llvm::Value* y,
-                                 llvm::Value* z) {
-    llvm::IRBuilder<>& builder = entry.builder;
-    const auto holds = [&](const Span& span, llvm::Value* first, int count) {
-      llvm::Value* fits = builder.CreateICmpSLE(builder.CreateAdd(first, builder.getInt64(count)), span.end);
-      return builder.CreateAnd(builder.CreateICmpSGE(first, span.begin), fits);
-    };
-    const auto partial = [&](llvm::Function& gang, const Span& span, llvm::Value* row) {
-      entry.loop(span.begin, span.end, gangs.size.lanes, [&](llvm::Value* x) {
-        entry.call(gang, {{x, row, z}},
-                   entry.smaller(builder.CreateSub(span.end, x), builder.getInt64(gangs.size.lanes)));
-      });
-    };
-    llvm::Value* has_rows = holds(inside[1], y, gangs.size.rows);
-    llvm::Value* is_inside = builder.CreateAnd(holds(inside[2], z, 1), has_rows);
-    llvm::Value* rows =
-        builder.CreateSelect(is_inside, builder.getInt64(gangs.size.rows), builder.getInt64(1));
-    const Span& all = entry.threads()[0];
-    llvm::Value* begin = builder.CreateSelect(is_inside, inside[0].begin, all.begin);
-    llvm::Value* end = builder.CreateSelect(is_inside, inside[0].end, all.begin);
-
-    llvm::Value* done = entry.loop(begin, builder.CreateSub(end, builder.getInt64(gangs.size.width() - 1)),
-                                   gangs.size.width(),
-                                   [&](llvm::Value* x) { entry.call(*gangs.whole, {{x, y, z}}, nullptr); });
-    if (gangs.column != nullptr) partial(*gangs.column, {std::exchange(done, end), end}, y);
-    // A loop over the two sides, so that the general gang is inlined once.
-    entry.loop(builder.getInt64(0), builder.CreateShl(rows, 1), 1, [&](llvm::Value* side) {
-      llvm::Value* is_right = builder.CreateTrunc(side, builder.getInt1Ty());
-      partial(
-          *gangs.general,
-          {builder.CreateSelect(is_right, done, all.begin), builder.CreateSelect(is_right, all.end, begin)},
-          builder.CreateAdd(y, builder.CreateLShr(side, 1)));
-    });
-    return rows;
-  }
-
-  Interior interior_;
+  Specialisation known_;
   Lane general_;
   std::optional<Lane> inner_;
 };
 
 }  // namespace
 
-std::unique_ptr<Walk> walk_rows(const Item& item, Interior interior) {
-  return std::make_unique<RowWalk>(item, std::move(interior));
+std::unique_ptr<Walk> walk_rows(const Item& item, Specialisation known) {
+  return std::make_unique<RowWalk>(item, std::move(known));
 }
 
 }  // namespace kiln::gen

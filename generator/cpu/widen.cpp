@@ -1,5 +1,6 @@
 #include "cpu/widen.hpp"
 
+#include "cpu/atomics.hpp"
 #include "cpu/library.hpp"
 #include "item.hpp"
 
@@ -151,6 +152,8 @@ void Widener::widen(llvm::BasicBlock& block, const Mask& mask) {
       memory_.widen(instruction, mask);
       continue;
     }
+    auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
+    if (update != nullptr && widen_update(lanes_, *update, mask)) continue;
     lanes_.define(&instruction, [&](int row, int part) {
       if (!shape.is_varying()) return as_scalar(instruction, mask, row);
       llvm::Value* active = lanes_.mask_for(mask, shape, row, part);

@@ -11,7 +11,8 @@ bool is_cheap_when_idle(const llvm::Instruction& instruction);
 /// Emits a gang's form of straight-line code.
 class Widener {
  public:
-  Widener(Lanes& lanes, llvm::Function& scalar) : lanes_(lanes), memory_(lanes, scalar) {}
+  Widener(Lanes& lanes, llvm::Function& scalar, const Shapes& columns)
+      : lanes_(lanes), memory_(lanes, scalar, columns) {}
 
   /// All of a block but its phis and its terminator.
   void widen(llvm::BasicBlock& block, const Mask& mask);

@@ -87,18 +87,14 @@ void restore_additions(llvm::Function& function) {
   }
 }
 
-}  // namespace
-
-void widen_indices(llvm::Function& function, llvm::ArrayRef<Shape> arguments) {
-  restore_additions(function);
-  const Shapes shapes(function, arguments);
+void widen_where(llvm::Function& function, const Shapes& shapes,
+                 llvm::function_ref<bool(const Shape&)> is_wanted) {
   IndexWidener widener(shapes);
   std::vector<std::pair<llvm::CastInst*, llvm::Value*>> replacements;
   for (llvm::CastInst* cast : instructions_of<llvm::CastInst>(function)) {
     llvm::Value* narrow = cast->getOperand(0);
-    // A varying index stays narrow, which is what gathers want.
     if (!llvm::isa<llvm::SExtInst, llvm::ZExtInst>(cast) || !cast->getDestTy()->isIntegerTy(64) ||
-        !llvm::isa<llvm::Instruction>(narrow) || shapes[narrow].is_varying())
+        !llvm::isa<llvm::Instruction>(narrow) || !is_wanted(shapes[narrow]))
       continue;
     const bool is_signed =
         llvm::isa<llvm::SExtInst>(cast) || (cast->hasNonNeg() && (IndexWidener::cannot_wrap(narrow, true) ||
@@ -107,6 +103,17 @@ void widen_indices(llvm::Function& function, llvm::ArrayRef<Shape> arguments) {
   }
   for (const auto& [cast, wide] : replacements) replace_and_erase(*cast, wide);
   run_passes(function, "adce,early-cse,lcssa");
+}
+
+}  // namespace
+
+void widen_indices(llvm::Function& function, llvm::ArrayRef<Steps> arguments) {
+  restore_additions(function);
+  // Any other index stays narrow, which is what gathers want.
+  widen_where(function, Shapes(function, shapes_of(arguments)),
+              [](const Shape& shape) { return !shape.is_varying(); });
+  widen_where(function, Shapes(function, column_shapes_of(arguments)),
+              [](const Shape& shape) { return shape.stride == 1; });
 }
 
 }  // namespace kiln::gen

@@ -1,5 +1,7 @@
 #include "cpu/widen_memory.hpp"
 
+#include "cpu/transpose.hpp"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
@@ -10,25 +12,22 @@ std::int64_t size_of(llvm::Instruction& access) {
   return static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&access)));
 }
 
-bool is_owned(const llvm::Value* pointer) {
-  const auto* argument = llvm::dyn_cast<llvm::Argument>(pointer);
+bool has_mark(const llvm::Value* value, llvm::StringRef mark) {
+  const auto* argument = llvm::dyn_cast<llvm::Argument>(value);
   return argument != nullptr &&
-         argument->getParent()->getAttributes().hasParamAttr(argument->getArgNo(), owned_by_gang);
+         argument->getParent()->getAttributes().hasParamAttr(argument->getArgNo(), mark);
 }
+
+bool is_owned(const llvm::Value* pointer) { return has_mark(pointer, owned_by_gang); }
 
 }  // namespace
 
 void MemoryWidener::plan(llvm::BasicBlock& block, const Mask& mask) {
   groups_.clear();
-  if (lanes_.gang.lanes > 1 && llvm::all_of(mask, is_full)) groups_ = finder_.find(block);
-}
-
-/// A row with no active item may have any address, so it is sent to the stack.
-llvm::Value* MemoryWidener::safe_pointer(llvm::Instruction& access, const Mask& mask, int row) {
-  llvm::Value* pointer = lanes_.scalar(llvm::getLoadStorePointerOperand(&access), row);
-  llvm::Value* is_needed = lanes_.is_needed(mask, lanes_.shapes[&access], row);
-  if (is_full(is_needed)) return pointer;
-  return lanes_.builder.CreateSelect(is_needed, pointer, lanes_.variable(llvm::getLoadStoreType(&access)));
+  if (lanes_.gang.lanes > 1) groups_ = finder_.find(block, llvm::all_of(mask, is_full));
+  llvm::erase_if(groups_, [&](const Interleaved& group) {
+    return can_transpose(lanes_.gang) && runs_down_columns(*group.anchor, lanes_.shapes, columns_);
+  });
 }
 
 llvm::Value* MemoryWidener::load(llvm::LoadInst& access, llvm::Value* mask, int row, int part) {
@@ -130,16 +129,86 @@ void MemoryWidener::store_together(const Interleaved& group) {
   });
 }
 
+/// A gather costs by the element, so two neighbours are fetched as one of twice the size.
+void MemoryWidener::gather_pairs(const Interleaved& pair, const Mask& mask) {
+  llvm::IRBuilder<>& builder = lanes_.builder;
+  const int lanes = lanes_.gang.lanes;
+  const std::int64_t size = size_of(*pair.anchor);
+  const Shape shape = lanes_.shapes[pair.anchor];
+  llvm::Type* both = lanes_.vector_of(builder.getIntNTy(size * 16));
+  std::map<std::pair<int, int>, llvm::Value*> gathered;
+  lanes_.for_each_copy(shape, [&](int row, int part) {
+    llvm::Value* first =
+        lanes_.offset(lanes_.vector(pair.anchor->getOperand(0), row, part), -size * pair.anchor_place);
+    llvm::Value* words =
+        builder.CreateMaskedGather(both, first, llvm::Align(size), lanes_.mask_for(mask, shape, row, part),
+                                   llvm::Constant::getNullValue(both));
+    gathered[{row, part}] =
+        builder.CreateBitCast(words, llvm::FixedVectorType::get(builder.getIntNTy(size * 8), 2 * lanes));
+  });
+  for (const auto& [place, member] : pair.members) {
+    lanes_.define(member, [&, first = place, type = member->getType()](int row, int part) {
+      return builder.CreateBitCast(
+          builder.CreateShuffleVector(gathered[{row, part}], llvm::createStrideMask(first, 2, lanes)),
+          lanes_.vector_of(type));
+    });
+  }
+}
+
+/// Whole cache lines that nobody will find in the cache again need not be read before they are written.
+bool MemoryWidener::stream(llvm::StoreInst& access) {
+  constexpr std::int64_t line = 64;
+  llvm::IRBuilder<>& builder = lanes_.builder;
+  llvm::Value* pointer = access.getPointerOperand();
+  const std::int64_t vector_bytes = size_of(access) * lanes_.gang.lanes;
+  if (lanes_.shapes[pointer].stride != size_of(access) || lanes_.gang.rows != 1 || vector_bytes < 16 ||
+      vector_bytes * lanes_.gang.parts < line ||
+      !has_mark(llvm::getUnderlyingObject(pointer), may_be_streamed))
+    return false;
+  llvm::Argument& streams = *llvm::find_if(
+      access.getFunction()->args(), [](const auto& one) { return has_mark(&one, says_whether_to_stream); });
+  llvm::Value* address = builder.CreatePtrToInt(lanes_.scalar(pointer, 0), builder.getInt64Ty());
+  llvm::Value* is_aligned = builder.CreateIsNull(builder.CreateAnd(address, line - 1));
+  std::array<llvm::BasicBlock*, 3> blocks{};
+  for (llvm::BasicBlock*& block : blocks)
+    block = llvm::BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent());
+  builder.CreateCondBr(builder.CreateAnd(is_aligned, builder.CreateIsNotNull(lanes_.scalar(&streams, 0))),
+                       blocks[1], blocks[0]);
+  for (const bool bypasses_cache : {false, true}) {
+    builder.SetInsertPoint(blocks[bypasses_cache ? 1 : 0]);
+    for (int part = 0; part < lanes_.gang.parts; ++part) {
+      llvm::StoreInst* store = builder.CreateAlignedStore(
+          lanes_.vector(access.getValueOperand(), 0, part), lanes_.scalar(pointer, 0, part),
+          llvm::Align(bypasses_cache ? std::min(line, vector_bytes) : size_of(access)));
+      if (bypasses_cache)
+        store->setMetadata(
+            llvm::LLVMContext::MD_nontemporal,
+            llvm::MDNode::get(builder.getContext(), llvm::ConstantAsMetadata::get(builder.getInt32(1))));
+    }
+    builder.CreateBr(blocks[2]);
+  }
+  builder.SetInsertPoint(blocks[2]);
+  return true;
+}
+
 void MemoryWidener::widen(llvm::Instruction& access, const Mask& mask) {
   auto* as_load = llvm::dyn_cast<llvm::LoadInst>(&access);
   for (const Interleaved& group : groups_) {
+    if (group.anchor == &access && lanes_.shapes[access.getOperand(0)].is_varying() && as_load != nullptr)
+      return gather_pairs(group, mask);
     if (group.anchor == &access) return as_load != nullptr ? load_together(group) : store_together(group);
     if (llvm::is_contained(llvm::make_second_range(group.members), &access)) return;
+  }
+  if (llvm::all_of(mask, is_full)) {
+    if (can_transpose(lanes_.gang) && runs_down_columns(access, lanes_.shapes, columns_))
+      return widen_by_columns(lanes_, access);
+    if (as_load == nullptr && stream(llvm::cast<llvm::StoreInst>(access))) return;
   }
   const Shape shape = lanes_.shapes[&access];
   lanes_.define(&access, [&](int row, int part) -> llvm::Value* {
     if (!shape.is_varying()) {
-      llvm::Value* pointer = safe_pointer(access, mask, row);
+      llvm::Value* pointer = lanes_.safe_pointer(llvm::getLoadStorePointerOperand(&access),
+                                                 llvm::getLoadStoreType(&access), mask, shape, row);
       if (as_load != nullptr)
         return lanes_.builder.CreateAlignedLoad(access.getType(), pointer, llvm::Align(size_of(access)),
                                                 access.getName());

@@ -100,8 +100,9 @@ class EntryWriter {
   }
 
   static std::string variant(const CpuVariant& variant) {
-    return formatv("::kiln::detail::InstructionSet::{0}, {1}, {2}, {3}, {4}", variant.target->name,
-                   variant.entry->getName(), variant.gang.width(), variant.gang.rows, variant.scratch_bytes);
+    return formatv("::kiln::detail::InstructionSet::{0}, {1}, {2}, {3}, {4}, {5}, {6}", variant.target->name,
+                   variant.entry->getName(), variant.plan.gang.width(), variant.plan.gang.rows,
+                   variant.plan.tile_width, variant.plan.least_tile_items, variant.scratch_bytes);
   }
 
   static std::string cuda_argument(const detail::CudaArgument& argument) {
@@ -145,7 +146,7 @@ class EntryWriter {
   std::string write_info(const std::string& code) {
     const Options& options = source_.options;
     const auto& variants = kernel_.cpu.variants;
-    const int chosen_size = variants.empty() ? 1 : variants.back().gang.width();
+    const int chosen_size = variants.empty() ? 1 : variants.back().plan.gang.width();
     const bool needs_length = llvm::any_of(kernel_.cuda.arguments, [](const auto& argument) {
       return argument.kind == detail::CudaArgument::Kind::length;
     });

@@ -17,19 +17,24 @@ constexpr std::int64_t volume(const Size3& size) {
   return size[0] == 0 || size[1] == 0 || size[2] == 0 ? 0 : size[0] * size[1] * size[2];
 }
 
-/// Equal boxes of whole gangs that cover a launch, in memory order.
+/// Equal boxes of whole gangs that cover a launch.
 class Tiling {
  public:
-  /// Boxes hold about `wanted` items, and take whole rows before they take more rows.
-  Tiling(const Size3& size, std::int64_t wanted, const Size3& gang) : size_(size) {
+  /// Boxes hold about `wanted` items. They take whole rows before they take more rows, unless there is a
+  /// `width`: then they are no wider than that while there are rows to take, and go down before across.
+  Tiling(const Size3& size, std::int64_t wanted, const Size3& gang, std::int64_t width) : size_(size) {
     std::int64_t gangs = divide_up(wanted, volume(gang));
+    if (width != 0) order_ = {1, 0, 2};
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t available = divide_up(size[axis], gang[axis]);
+      const std::int64_t most = axis == 0 && width != 0
+                                    ? std::max(divide_up(width, gang[0]), gangs / divide_up(size[1], gang[1]))
+                                    : gangs;
       // Spreads the gangs evenly, so that the last box is no sliver.
-      const std::int64_t taken = divide_up(available, divide_up(available, gangs));
+      const std::int64_t taken = divide_up(available, divide_up(available, std::min(gangs, most)));
       tile_[axis] = taken * gang[axis];
       counts_[axis] = divide_up(available, taken);
-      gangs = std::max<std::int64_t>(gangs / available, 1);
+      gangs = width != 0 || taken == available ? std::max<std::int64_t>(gangs / taken, 1) : 1;
     }
   }
 
@@ -37,7 +42,7 @@ class Tiling {
 
   [[nodiscard]] Box operator[](std::int64_t index) const {
     Box box{};
-    for (int axis = 0; axis < 3; ++axis) {
+    for (const int axis : order_) {
       box.begin[axis] = index % counts_[axis] * tile_[axis];
       box.end[axis] = std::min(box.begin[axis] + tile_[axis], size_[axis]);
       index /= counts_[axis];
@@ -47,6 +52,7 @@ class Tiling {
 
  private:
   Size3 size_, tile_{}, counts_{};
+  std::array<int, 3> order_ = {0, 1, 2};
 };
 
 /// Calls `visit` with the five or fewer boxes that make up a flat range, X fastest.

@@ -44,10 +44,11 @@ class Launch {
   /// Depends on neither the thread count nor any timing, so that a Sum has the same bits every time.
   [[nodiscard]] Tiling tiling(std::int64_t least_items) const {
     const std::int64_t unit = code_.uses_groups ? code_.group[0] * code_.group[1] * code_.group[2] : 1;
-    const Size3 gang = code_.uses_groups
-                           ? Size3{1, 1, 1}
-                           : Size3{runner_.variant().gang_width, runner_.variant().gang_rows, 1};
-    return {whole_.end, std::max(least_items / unit, divide_up(volume(whole_.end), most_tiles)), gang};
+    const CpuVariant& variant = runner_.variant();
+    const Size3 gang = code_.uses_groups ? Size3{1, 1, 1} : Size3{variant.gang_width, variant.gang_rows, 1};
+    least_items = std::max<std::int64_t>(least_items, variant.least_tile_items);
+    return {whole_.end, std::max(least_items / unit, divide_up(volume(whole_.end), most_tiles)), gang,
+            variant.tile_width};
   }
 
   void share(const Tiling& tiles, std::int64_t first) {

@@ -1,5 +1,6 @@
 #include "cpu/runner.hpp"
 
+#include "cpu/boxes.hpp"
 #include "cpu/settings.hpp"
 #include "fail.hpp"
 #include "host_shared_memory.hpp"
@@ -11,8 +12,19 @@ namespace kiln::detail {
 namespace {
 
 struct alignas(block_alignment) Page {
-  std::array<std::byte, std::size_t{16} << 10> bytes;
+  std::array<std::byte, std::size_t{48} << 10> bytes;
 };
+
+bool outgrows_the_cache(const Call& call) {
+  // A launch of a few items over large buffers does not.
+  constexpr std::int64_t most_bytes_per_item = 64;
+  const std::size_t cache = cpu_settings().cache_bytes;
+  if (volume(call.extent().size) < static_cast<std::int64_t>(cache) / most_bytes_per_item) return false;
+  std::size_t bytes = 0;
+  for (const Slot& slot : call.code().slots)
+    if (slot.kind == SlotKind::buffer) bytes += call.read<RawSpan>(slot).size * slot.element_size;
+  return bytes > cache + cache / 2;
+}
 
 }  // namespace
 
@@ -29,7 +41,8 @@ Runner::Runner(const Call& call, Outcome& outcome)
     : call_(&call),
       outcome_(&outcome),
       variant_(&choose_variant(call.info())),
-      scratch_bytes_(variant_->scratch_bytes + launch_sized_bytes(call)) {}
+      scratch_bytes_(variant_->scratch_bytes + launch_sized_bytes(call)),
+      streams_(outgrows_the_cache(call)) {}
 
 void Runner::run(std::int64_t order, const Box& box) const {
   if (outcome_->has_failed()) return;
@@ -42,7 +55,8 @@ void Runner::run(std::int64_t order, const Box& box) const {
 
   Partials partials = fresh_partials(call_->code());
   Failure failure{};
-  variant_->entry(call_->block(), &call_->extent(), &box, scratch, partials.data(), &failure);
+  variant_->entry(call_->block(), &call_->extent(), &box, scratch, partials.data(), &failure,
+                  streams_ ? 1 : 0);
   outcome_->record(order, partials, failure);
 }
 

@@ -22,6 +22,7 @@ class Runner {
   Outcome* outcome_;
   const CpuVariant* variant_;
   std::size_t scratch_bytes_;
+  bool streams_;
 };
 
 }  // namespace kiln::detail

@@ -3,6 +3,8 @@
 #include "environment.hpp"
 #include "fail.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
@@ -43,10 +45,14 @@ std::optional<int> choose_threads() {
   return threads;
 }
 
+/// The C library gives the sum over a package, of which a core may see an eighth, and on some machines
+/// nothing.
+std::size_t last_cache_bytes() { return std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), 8L << 20, 32L << 20); }
+
 }  // namespace
 
 const CpuSettings& cpu_settings() {
-  static const CpuSettings settings{choose_instruction_set(), choose_threads()};
+  static const CpuSettings settings{choose_instruction_set(), choose_threads(), last_cache_bytes()};
   return settings;
 }
 

@@ -7,10 +7,11 @@
 
 namespace kiln::detail {
 
-/// What KILN_CPU_ISA and KILN_THREADS ask for.
+/// What the machine has, and what KILN_CPU_ISA and KILN_THREADS ask of it.
 struct CpuSettings {
   InstructionSet instruction_set;
   std::optional<int> threads;
+  std::size_t cache_bytes;  ///< Of the last level.
 };
 
 /// Reads the environment once. Throws, on every call, while a variable is wrong.

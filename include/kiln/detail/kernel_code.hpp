@@ -81,13 +81,16 @@ struct ByteRange {
 enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
 
 /// Runs a box. `partials` has a word for each reduction, into which the box's result is folded.
+/// `streams` is not zero if the launch's data will not stay in any cache.
 using CpuEntry = void(const std::byte* arguments, const Extent*, const Box*, std::byte* scratch,
-                      std::uint64_t* partials, Failure*);
+                      std::uint64_t* partials, Failure*, std::int64_t streams);
 
 struct CpuVariant {
   InstructionSet instruction_set;
   CpuEntry* entry;
   int gang_width, gang_rows;
+  int tile_width;  ///< If not zero, boxes should be about this wide and follow each other down the rows.
+  int least_tile_items;
   std::size_t scratch_bytes;
 };
 

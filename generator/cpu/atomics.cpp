@@ -1,0 +1,108 @@
+#include "cpu/atomics.hpp"
+
+#include "support/passes.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+namespace kiln::gen {
+namespace {
+
+using Update = llvm::AtomicRMWInst;
+
+void update_once_per_row(Lanes& lanes, Update& update, const Mask& mask) {
+  llvm::IRBuilder<>& builder = lanes.builder;
+  const Shape address = lanes.shapes[update.getPointerOperand()];
+  llvm::Constant* neutral = neutral_operand(update.getOperation(), lanes.vector_of(update.getType()));
+  llvm::SmallVector<llvm::Value*> operands;
+  for (int row = 0; row < lanes.gang.rows; ++row) {
+    for (int part = 0; part < lanes.gang.parts; ++part)
+      operands.push_back(builder.CreateSelect(mask[row * lanes.gang.parts + part],
+                                              lanes.vector(update.getValOperand(), row, part), neutral));
+    if (!address.per_row && row + 1 < lanes.gang.rows) continue;
+    llvm::Value* total = combine_lanes(builder, update.getOperation(), std::exchange(operands, {}));
+    builder.CreateAtomicRMW(
+        update.getOperation(),
+        lanes.safe_pointer(update.getPointerOperand(), update.getType(), mask, address, row), total,
+        update.getAlign(), update.getOrdering(), update.getSyncScopeID());
+  }
+}
+
+/// Rows may meet at one address, so each finishes before the next starts.
+void update_in_vectors(Lanes& lanes, Update& update, const Mask& mask) {
+  llvm::IRBuilder<>& builder = lanes.builder;
+  lanes.for_each_copy({std::nullopt, true}, [&](int row, int part) {
+    llvm::Value* first = lanes.scalar(update.getPointerOperand(), row, part);
+    llvm::Value* active = mask[row * lanes.gang.parts + part];
+    llvm::Value* old =
+        builder.CreateMaskedLoad(lanes.vector_of(update.getType()), first, update.getAlign(), active);
+    builder.CreateMaskedStore(llvm::buildAtomicRMWValue(update.getOperation(), builder, old,
+                                                        lanes.vector(update.getValOperand(), row, part)),
+                              first, update.getAlign(), active);
+  });
+}
+
+}  // namespace
+
+bool can_combine(const Update& update) {
+  constexpr std::array operations = {Update::Add,  Update::And,  Update::Or,   Update::Xor,
+                                     Update::Max,  Update::Min,  Update::UMax, Update::UMin,
+                                     Update::FAdd, Update::FMax, Update::FMin};
+  return update.use_empty() && !update.isVolatile() &&
+         update.getOrdering() == llvm::AtomicOrdering::Monotonic &&
+         llvm::is_contained(operations, update.getOperation());
+}
+
+llvm::Constant* neutral_operand(Operation operation, llvm::Type* type) {
+  const unsigned bits = type->getScalarSizeInBits();
+  switch (operation) {
+    case Update::FAdd: return llvm::ConstantFP::getNegativeZero(type);
+    case Update::FMax:
+    case Update::FMin: return llvm::ConstantFP::getQNaN(type);
+    case Update::And:
+    case Update::UMin: return llvm::Constant::getAllOnesValue(type);
+    case Update::Max: return llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(bits));
+    case Update::Min: return llvm::ConstantInt::get(type, llvm::APInt::getSignedMaxValue(bits));
+    default: return llvm::Constant::getNullValue(type);
+  }
+}
+
+llvm::Value* combine_lanes(llvm::IRBuilder<>& builder, Operation operation,
+                           llvm::ArrayRef<llvm::Value*> vectors) {
+  llvm::Value* total = vectors.front();
+  for (llvm::Value* more : vectors.drop_front())
+    total = llvm::buildAtomicRMWValue(operation, builder, total, more);
+  for (unsigned half = llvm::cast<llvm::FixedVectorType>(total->getType())->getNumElements() / 2; half > 0;
+       half /= 2) {
+    llvm::Value* low = builder.CreateShuffleVector(total, llvm::createSequentialMask(0, half, 0));
+    llvm::Value* high = builder.CreateShuffleVector(total, llvm::createSequentialMask(half, half, 0));
+    total = llvm::buildAtomicRMWValue(operation, builder, low, high);
+  }
+  return builder.CreateExtractElement(total, std::uint64_t{0});
+}
+
+bool widen_update(Lanes& lanes, Update& update, const Mask& mask) {
+  const auto stride = lanes.shapes[update.getPointerOperand()].stride;
+  if (!can_combine(update) || lanes.gang.lanes == 1) return false;
+  if (stride == 0) {
+    update_once_per_row(lanes, update, mask);
+  } else if (is_private(update) && stride == update.getType()->getScalarSizeInBits() / 8) {
+    update_in_vectors(lanes, update, mask);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void relax_private_atomics(llvm::Function& function) {
+  for (llvm::Instruction* instruction : instructions_of(function)) {
+    if (!is_private(*instruction)) continue;
+    if (auto* update = llvm::dyn_cast<Update>(instruction)) {
+      llvm::lowerAtomicRMWInst(update);
+    } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(instruction)) {
+      llvm::lowerAtomicCmpXchgInst(exchange);
+    }
+  }
+}
+
+}  // namespace kiln::gen

@@ -1,0 +1,21 @@
+// A box's own copies of the buffers in Specialisation::tables.
+#pragma once
+
+#include "cpu/entry.hpp"
+
+namespace kiln::gen {
+
+/// Scratch memory for each table.
+inline constexpr std::uint64_t table_bytes = (std::uint64_t{32} << 10) + 256;
+
+/// Marks the atomics on tables, on shared memory and on private arrays as those of one thread, and spreads
+/// the items over several copies of a small table, so that they wait less for each other's stores.
+void privatise_atomics(const Lane& lane, llvm::ArrayRef<Table> tables);
+
+/// Clears the copies, and has the interior use them. Returns whether they fit and are worth having.
+llvm::Value* open_tables(Entry& entry, llvm::ArrayRef<Table> tables, llvm::Value* memory);
+
+/// Folds the copies into the buffers, if `are_open`.
+void close_tables(Entry& entry, llvm::ArrayRef<Table> tables, llvm::Value* memory, llvm::Value* are_open);
+
+}  // namespace kiln::gen

@@ -1,0 +1,17 @@
+// Accesses that are scattered along a row of the gang, but contiguous down its columns.
+#pragma once
+
+#include "cpu/lanes.hpp"
+
+namespace kiln::gen {
+
+/// Whether `access` is one, given the shapes with the two axes swapped.
+bool runs_down_columns(llvm::Instruction& access, const Shapes& shapes, const Shapes& columns);
+
+/// Whether a gang is tall enough for it to pay to transpose.
+inline bool can_transpose(const Gang& gang) { return gang.rows >= 4 && gang.rows <= gang.lanes; }
+
+/// Emits one short vector access for each column of a whole gang, and the shuffles to turn them.
+void widen_by_columns(Lanes& lanes, llvm::Instruction& access);
+
+}  // namespace kiln::gen
