@@ -28,7 +28,7 @@ kiln_strict(kiln_generator)
 find_path(KILN_HIGHWAY_INCLUDE hwy/contrib/math/math-inl.h REQUIRED)
 set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/library.bc")
 add_custom_command(OUTPUT "${bitcode}"
-  COMMAND "${KILN_CLANG}" -std=c++20 -O2 -Wall -Wextra -Werror -fno-vectorize -fno-slp-vectorize -fno-unroll-loops
+  COMMAND "${KILN_CLANG}" -std=c++20 -O2 -Wall -Wextra -Werror -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -Wno-pass-failed
           -fwrapv -fno-strict-aliasing -fno-math-errno -ffp-contract=on -fno-exceptions -fno-stack-protector -fPIC
           -I "${PROJECT_SOURCE_DIR}/include" -idirafter "${KILN_HIGHWAY_INCLUDE}" -MD -MF "${bitcode}.d"
           -emit-llvm -c "${CMAKE_CURRENT_SOURCE_DIR}/cpu/library/library.cpp" -o "${bitcode}"

@@ -42,10 +42,11 @@ bool is_rarely_run(const llvm::BasicBlock& block) {
 double scalar_cycles_of(const llvm::Instruction& instruction) {
   if (is_library_call(instruction)) return library_call;
   if (runs_per_item(instruction)) return is_private(instruction) ? 1 : locked_update;
-  return is_slow_arithmetic(instruction)      ? 4
-         : is_free(instruction)               ? 0
-         : instruction.mayReadOrWriteMemory() ? 0.4
-                                              : 0.2;
+  // Extensions and addresses fold into the access that uses them.
+  if (is_free(instruction) ||
+      llvm::isa<llvm::SExtInst, llvm::ZExtInst, llvm::GetElementPtrInst, llvm::ReturnInst>(instruction))
+    return 0;
+  return is_slow_arithmetic(instruction) ? 4 : instruction.mayReadOrWriteMemory() ? 0.4 : 0.2;
 }
 
 }  // namespace

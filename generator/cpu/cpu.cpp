@@ -23,13 +23,21 @@ void choose_math(const Item& item) {
 }
 
 /// No InstCombine: it takes most of the time, and undoes the forms of masks and addresses chosen above.
-void clean_up(llvm::Function& entry, const Machine& machine) {
+void clean_up(llvm::Function& entry, const Item& item, const Gang& gang, const Machine& machine) {
+  const auto run = [&](llvm::StringRef passes) { run_passes(entry, passes, machine.llvm()); };
   inline_all(entry);
   relax_private_atomics(entry);
-  run_passes(entry,
-             "sroa,instsimplify,simplifycfg,early-cse<memssa>,loop-mssa(licm),instsimplify,early-cse,adce,"
-             "simplifycfg",
-             machine.llvm());
+  run("sroa,instsimplify,simplifycfg");
+  if (item.uses_groups) {
+    run("loop(loop-unroll-full),instsimplify,simplifycfg,instsimplify,simplifycfg");
+    forward_stores(entry);
+  }
+  run("early-cse<memssa>,loop-mssa(licm),instsimplify,early-cse,adce,simplifycfg");
+  if (gang.items() > 1) return;
+  run("loop(indvars)");
+  // Short loops of the kernel's own would only mispredict twice as often.
+  if (llvm::LoopInfo(llvm::DominatorTree(*item.function)).empty())
+    run("loop-unroll<O2;partial;runtime>,instsimplify,simplifycfg");
 }
 
 }  // namespace
@@ -59,7 +67,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
     if (has_tables) plan.least_tile_items = items_worth_a_table;
     entry.finish();
     run_step(std::string("clean-up for ") + target.name, function, [&] {
-      clean_up(*function, machine);
+      clean_up(*function, item, plan.gang, machine);
       widen_masks(*function, target);
     });
     code.variants.push_back({&target, function, plan, entry.scratch_bytes()});

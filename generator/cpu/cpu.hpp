@@ -26,6 +26,9 @@ void rotate_loops(const Item& item);
 /// library. Spoils the item's function for other back ends, and may add to its failures.
 CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol);
 
+/// Passes vectors from stores to later loads of the same stack block by shuffles, and drops what that spares.
+void forward_stores(llvm::Function& function);
+
 /// Has masks cross from block to block as vectors of integers, on a target without mask registers.
 void widen_masks(llvm::Function& function, const Target& target);
 

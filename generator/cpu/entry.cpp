@@ -8,9 +8,6 @@
 namespace kiln::gen {
 namespace {
 
-/// Lets the library read whole vectors past the last seat.
-constexpr std::uint64_t scratch_padding = 128;
-
 Operation operation_of(const Slot& reduction) {
   using Update = llvm::AtomicRMWInst;
   const auto by_kind = [&](Operation sum, Operation min, Operation max) {
@@ -198,9 +195,10 @@ void Entry::call(llvm::Function& gang, Version version, const GangPlace& place, 
   const auto or_null = [&](llvm::Value* pointer) {
     return pointer != nullptr ? pointer : llvm::ConstantPointerNull::get(builder.getPtrTy());
   };
-  arguments.insert(arguments.end(), {place.seat != nullptr ? place.seat : builder.getInt64(0),
-                                     builder.getInt64(seats_), function_->getArg(6), scratch(), failure(),
-                                     or_null(place.carried_in), or_null(place.carried_out)});
+  arguments.insert(arguments.end(),
+                   {place.seat != nullptr ? place.seat : builder.getInt64(0), builder.getInt64(seats_),
+                    function_->getArg(6), place.scratch != nullptr ? place.scratch : scratch(), failure(),
+                    or_null(place.carried_in), or_null(place.carried_out)});
   if (count != nullptr) arguments.push_back(count);
   builder.CreateCall(&gang, arguments);
 }

@@ -5,6 +5,9 @@
 
 namespace kiln::gen {
 
+/// Lets the library read whole vectors past the last seat.
+inline constexpr std::uint64_t scratch_padding = 128;
+
 using Triple = std::array<llvm::Value*, 3>;
 
 /// Where a gang is. Only `thread` is needed without groups.
@@ -12,6 +15,7 @@ struct GangPlace {
   Triple thread;
   Triple local = {}, group = {};
   llvm::Value* seat = nullptr;
+  llvm::Value* scratch = nullptr;  ///< If not the entry's.
   llvm::Value* carried_in = nullptr;
   llvm::Value* carried_out = nullptr;
 };

@@ -23,12 +23,19 @@ constexpr int transposed_tile_width = 256;
 int choose_lanes(llvm::Function& function, const Shapes& shapes, const Target& target) {
   int wide = 0;
   int narrow = 0;
+  unsigned widest_data = 8;
+  bool is_streaming = true;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     if (!shapes[&instruction].is_varying() || llvm::isa<llvm::PHINode>(instruction)) continue;
-    const bool is_access = accessed_pointer(instruction) != nullptr;
-    const llvm::Type* type = is_access ? accessed_type(instruction) : instruction.getType();
-    if (is_access || type->isFloatingPointTy()) ++(type->getScalarSizeInBits() > 32 ? wide : narrow);
+    const llvm::Value* pointer = accessed_pointer(instruction);
+    const llvm::Type* type = pointer != nullptr ? accessed_type(instruction) : instruction.getType();
+    if (pointer == nullptr && !type->isFloatingPointTy()) continue;
+    ++(type->getScalarSizeInBits() > 32 ? wide : narrow);
+    widest_data = std::max(widest_data, type->getScalarSizeInBits());
+    is_streaming &= pointer != nullptr && !shapes[pointer].is_varying() && !runs_per_item(instruction);
   }
+  if (is_streaming && narrow != 0 && widest_data < 32)
+    return target.vector_bits / static_cast<int>(widest_data);
   return target.vector_bits / (wide > narrow ? 64 : 32);
 }
 

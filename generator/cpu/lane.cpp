@@ -103,7 +103,7 @@ Lane make_lane(const Item& item, const Specialisation& known) {
   add_extra_arguments(lane);
   record_failures(lane);
   mark_streams(lane, known.write_only);
-  run_step("split-products", function, [&] { split_products(*function); });
+  run_step("narrow-arithmetic", function, [&] { narrow_arithmetic(*function); });
   run_step("privatise-atomics", function, [&] { privatise_atomics(lane, known.tables); });
   run_step("move-private-arrays", function, [&] { move_private_arrays(lane); });
   return lane;

@@ -47,9 +47,10 @@ Lane make_lane(const Item& item, const Specialisation& known);
 void move_private_arrays(Lane& lane);
 
 /// Does index arithmetic that cannot overflow in 64 bits, where its stride is plain to see.
-void widen_indices(llvm::Function& function, llvm::ArrayRef<Steps> arguments);
+/// `function` is the lane's, or one of its phases.
+void widen_indices(const Lane& lane, llvm::Function& function);
 
-/// Takes the two halves of a 64-bit product of 32-bit numbers as values of their own.
-void split_products(llvm::Function& function);
+/// Does arithmetic of which only the low bits are kept in a type just wide enough for them.
+void narrow_arithmetic(llvm::Function& function);
 
 }  // namespace kiln::gen

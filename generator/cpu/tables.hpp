@@ -6,10 +6,9 @@
 namespace kiln::gen {
 
 /// Scratch memory for each table.
-inline constexpr std::uint64_t table_bytes = (std::uint64_t{32} << 10) + 256;
+inline constexpr std::uint64_t table_bytes = std::uint64_t{32} << 10;
 
-/// Marks the atomics on tables, on shared memory and on private arrays as those of one thread, and spreads
-/// the items over several copies of a small table, so that they wait less for each other's stores.
+/// Marks the atomics on tables, on shared memory and on private arrays as those of one thread.
 void privatise_atomics(const Lane& lane, llvm::ArrayRef<Table> tables);
 
 /// Clears the copies, and has the interior use them. Returns whether they fit and are worth having.

@@ -8,6 +8,10 @@
 namespace kiln::gen {
 namespace {
 
+constexpr std::uint64_t most_stack_bytes = std::uint64_t{32} << 10;
+/// Scalar instructions of a phase, times the vectors in a group.
+constexpr unsigned most_unrolled = 640;
+
 struct PhasedVersion {
   Version which;
   Lane lane;
@@ -23,6 +27,8 @@ class GroupWriter {
     llvm::Type* carried = llvm::ArrayType::get(builder_.getInt128Ty(), version.phases.carried.size());
     first_.carried_in = entry.variable(carried);
     first_.carried_out = entry.variable(carried);
+    first_.scratch = entry.scratch();
+    if (version.which == Version::interior) move_to_stack();
   }
 
   void write() {
@@ -52,14 +58,33 @@ class GroupWriter {
   }
 
  private:
+  /// There the optimiser can tell the blocks apart, and keep their contents in registers.
+  void move_to_stack() {
+    std::uint64_t room = most_stack_bytes;
+    const auto place = [&](std::uint64_t bytes) -> llvm::Value* {
+      if (bytes > room) return nullptr;
+      room -= bytes;
+      llvm::AllocaInst* block = entry_.variable(llvm::ArrayType::get(builder_.getInt8Ty(), bytes));
+      block->setAlignment(llvm::Align(detail::block_alignment));
+      return block;
+    };
+    if (llvm::Value* block = place(version_.lane.bytes_per_seat * items_ + scratch_padding))
+      first_.scratch = block;
+    for (const auto [argument, input] : llvm::enumerate(entry_.item.inputs)) {
+      llvm::Value* block = input.kind == Input::Kind::variable
+                               ? place(entry_.item.shared_variables[input.index].size)
+                               : nullptr;
+      if (block != nullptr) entry_.redirect(argument, block);
+    }
+  }
+
   [[nodiscard]] llvm::Function* library(llvm::StringRef name) const {
     return entry_.function().getParent()->getFunction(name);
   }
 
   llvm::Value* address(const Place& place) {
-    return place.is_per_item
-               ? builder_.CreatePtrAdd(entry_.scratch(), builder_.getInt64(place.offset * items_))
-               : builder_.CreatePtrAdd(first_.carried_out, builder_.getInt64(place.offset));
+    return place.is_per_item ? builder_.CreatePtrAdd(first_.scratch, builder_.getInt64(place.offset * items_))
+                             : builder_.CreatePtrAdd(first_.carried_out, builder_.getInt64(place.offset));
   }
 
   void carry_over() {
@@ -98,12 +123,20 @@ class GroupWriter {
     llvm::Function* code =
         vectorise(phase, version_.lane.steps(gang.width(), size_[0]), gang, fill, entry_.target);
     GangPlace place = first_;
+    const bool is_unrolled = version_.which == Version::interior &&
+                             llvm::LoopInfo(llvm::DominatorTree(phase)).empty() &&
+                             phase.getInstructionCount() * items_ / gang.lanes <= most_unrolled;
     const auto along = [&](int axis, int step, llvm::function_ref<void()> body) {
-      entry_.loop(builder_.getInt64(0), builder_.getInt64(size_[axis]), step, [&](llvm::Value* local) {
-        place.local[axis] = size_[axis] > step ? local : builder_.getInt64(0);
-        place.thread[axis] = builder_.CreateAdd(first_.thread[axis], place.local[axis]);
+      const auto at = [&](llvm::Value* local) {
+        place.local[axis] = local;
+        place.thread[axis] = builder_.CreateAdd(first_.thread[axis], local);
         body();
-      });
+      };
+      if (is_unrolled || size_[axis] <= step) {
+        for (int local = 0; local < size_[axis]; local += step) at(builder_.getInt64(local));
+      } else {
+        entry_.loop(builder_.getInt64(0), builder_.getInt64(size_[axis]), step, at);
+      }
     };
     const auto call = [&] {
       place.seat = place.local[2];
@@ -191,8 +224,7 @@ class GroupWalk final : public Walk {
     run_step("split-at-barriers", version.lane.item.function,
              [&] { version.phases = split_at_barriers(version.lane); });
     for (const Phase& phase : version.phases.all)
-      run_step("widen-indices", phase.function,
-               [&] { widen_indices(*phase.function, version.lane.steps(1, 1)); });
+      run_step("widen-indices", phase.function, [&] { widen_indices(version.lane, *phase.function); });
     versions_.push_back(std::move(version));
   }
 

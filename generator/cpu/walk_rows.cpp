@@ -174,8 +174,7 @@ class RowWalk final : public Walk {
  private:
   static Lane ready(const Item& item, const Specialisation& known) {
     Lane lane = make_lane(item, known);
-    run_step("widen-indices", lane.item.function,
-             [&] { widen_indices(*lane.item.function, lane.steps(1, 1)); });
+    run_step("widen-indices", lane.item.function, [&] { widen_indices(lane, *lane.item.function); });
     return lane;
   }
 

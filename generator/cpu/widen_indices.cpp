@@ -4,6 +4,7 @@
 #include "cpu/lane.hpp"
 #include "support/passes.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 
 namespace kiln::gen {
@@ -21,9 +22,7 @@ class IndexWidener {
     if (llvm::Value* known = extended_.lookup(key)) return known;
     auto* instruction = llvm::dyn_cast<llvm::Instruction>(narrow);
     llvm::IRBuilder<> builder(narrow->getContext());
-    builder.SetInsertPoint(instruction != nullptr
-                               ? instruction->getInsertionPointAfterDef().value()
-                               : llvm::cast<llvm::Argument>(narrow)->getParent()->front().begin());
+    builder.SetInsertPoint(just_after(*narrow));
     if (auto* phi = llvm::dyn_cast<llvm::PHINode>(narrow);
         phi != nullptr && is_worth_widening(*phi, is_signed)) {
       llvm::PHINode* merged = llvm::IRBuilder<>(phi).CreatePHI(wide, phi->getNumIncomingValues());
@@ -105,15 +104,28 @@ void widen_where(llvm::Function& function, const Shapes& shapes,
   run_passes(function, "adce,early-cse,lcssa");
 }
 
+/// The loops over a box count in 64 bits, and the code generator does not see through a cast and back.
+void use_wide_ids(const Lane& lane, llvm::Function& function) {
+  for (llvm::CastInst* cast : instructions_of<llvm::CastInst>(function)) {
+    const Input* input = lane.item.input_of(cast->getOperand(0));
+    if (input == nullptr || !input->is(Position::thread_id) || !cast->getDestTy()->isIntegerTy(64)) continue;
+    if (llvm::isa<llvm::ZExtInst>(cast) ||
+        llvm::isKnownNonNegative(cast->getOperand(0), function.getDataLayout()))
+      replace_and_erase(*cast, lane.argument(function, static_cast<Extra>(input->index)));
+  }
+}
+
 }  // namespace
 
-void widen_indices(llvm::Function& function, llvm::ArrayRef<Steps> arguments) {
+void widen_indices(const Lane& lane, llvm::Function& function) {
+  const std::vector<Steps> arguments = lane.steps(1, 1);
   restore_additions(function);
   // Any other index stays narrow, which is what gathers want.
   widen_where(function, Shapes(function, shapes_of(arguments)),
               [](const Shape& shape) { return !shape.is_varying(); });
   widen_where(function, Shapes(function, column_shapes_of(arguments)),
               [](const Shape& shape) { return shape.stride == 1; });
+  use_wide_ids(lane, function);
 }
 
 }  // namespace kiln::gen

@@ -85,6 +85,12 @@ void MemoryWidener::load_together(const Interleaved& group) {
   lanes_.for_each_copy(lanes_.shapes[group.anchor], [&](int row, int part) {
     llvm::Value* first = lanes_.offset(
         lanes_.scalar(llvm::getLoadStorePointerOperand(group.anchor), row, part), -size * group.anchor_place);
+    // The code generator has good sequences for exactly this form.
+    if (length == lanes * group.factor) {
+      wide[{row, part}] =
+          builder.CreateAlignedLoad(llvm::FixedVectorType::get(word, length), first, llvm::Align(size));
+      return;
+    }
     // Whole vectors, the last of which overlaps the one before it.
     llvm::SmallVector<llvm::Value*> pieces;
     for (int start = 0; start < length; start += lanes) {

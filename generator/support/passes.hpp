@@ -31,6 +31,13 @@ std::vector<Kind*> instructions_of(llvm::Function& function) {
   return found;
 }
 
+/// The first place where an instruction's or an argument's value can be used.
+inline llvm::BasicBlock::iterator just_after(llvm::Value& value) {
+  auto* instruction = llvm::dyn_cast<llvm::Instruction>(&value);
+  return instruction != nullptr ? instruction->getInsertionPointAfterDef().value()
+                                : llvm::cast<llvm::Argument>(value).getParent()->front().begin();
+}
+
 inline void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
   old.replaceAllUsesWith(replacement);
   old.eraseFromParent();

@@ -305,4 +305,57 @@ TEST(Memory, MatrixProductsAtGangEdges) {
   }
 }
 
+KILN_KERNEL void add_transposed(kiln::View<const int, 2> in, kiln::View<int, 2> turned,
+                                kiln::View<int, 2> out) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (x >= out.width() || y >= out.height()) return;
+  out(y, x) = in(x, y);
+  turned(x, y) += x;
+}
+
+TEST(Memory, AccessesDownColumns) {
+  for (const auto& [width, height] : {std::pair{3, 50}, {16, 16}, {301, 67}, {700, 450}}) {
+    const auto in = tabulate(width * height, [](int i) { return i; });
+    auto turned = in;
+    std::vector<int> out(in.size());
+    kiln::launch<add_transposed>(kiln::View<const int, 2>(in, width, height),
+                                 kiln::View<int, 2>(turned, width, height),
+                                 kiln::View<int, 2>(out, height, width));
+    EXPECT_TRUE(
+        agree(out, tabulate(width * height, [w = width, h = height](int i) { return i % w * h + i / w; })));
+    EXPECT_TRUE(agree(turned, tabulate(width * height, [h = height](int i) { return i + i / h; })));
+  }
+}
+
+KILN_KERNEL void copy_rows(std::span<const int> in, int in_pitch, std::span<int> out, int out_pitch,
+                           int width, int height) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (x < width && y < height) out[y * out_pitch + x] = in[y * in_pitch + x];
+}
+
+TEST(Memory, RowsRunAsOneOnlyIfTheyFollowEachOtherInEveryBuffer) {
+  constexpr int height = 90;
+  for (const auto& [in_pitch, out_pitch, width] :
+       {std::array{3, 3, 3}, {4, 3, 3}, {3, 4, 3}, {4, 4, 3}, {0, 70, 70}, {301, 301, 301}}) {
+    const auto in = tabulate(height * in_pitch + width, [](int i) { return i + 1; });
+    std::vector<int> out(height * out_pitch);
+    kiln::launch<copy_rows>(in, in_pitch, out, out_pitch, width, height);
+    EXPECT_TRUE(agree(out, tabulate(height * out_pitch, [from = in_pitch, to = out_pitch, w = width](int i) {
+                        return i % to < w ? i / to * from + i % to + 1 : 0;
+                      })));
+  }
+}
+
+TEST(Memory, OutputsLargerThanAnyCache) {
+  if (!is_on_host() || is_on_reference() || std::getenv("KILN_CHECK") != nullptr)
+    GTEST_SKIP() << "only SIMD code treats them apart";
+  constexpr int width = 4099;
+  constexpr int height = 1601;
+  const auto in = tabulate(width * height, [](int i) { return i; });
+  std::vector<int> out(in.size() + 3);
+  kiln::launch<copy_rows>(in, width, std::span(out).subspan(3), width, width - 1, height);
+  EXPECT_TRUE(agree(out, tabulate(width * height + 3,
+                                  [](int i) { return i < 3 || (i - 3) % width == width - 1 ? 0 : i - 3; })));
+}
+
 }  // namespace

@@ -138,8 +138,9 @@ std::uint64_t random_integers(int i) {
 
 double random_reals(int i) {
   std::minstd_rand engine(scramble(i) | 1);
+  std::mt19937 large(i);
   const double uniform = std::uniform_real_distribution<double>(-1, 1)(engine);
-  const double normal = std::normal_distribution<double>(2, 3)(engine);
+  const double normal = std::normal_distribution<double>(2, 3)(large);
   return uniform + normal + std::exponential_distribution<float>(2)(engine);
 }
 

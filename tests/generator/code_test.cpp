@@ -123,5 +123,83 @@ TEST(Code, ALoopCounterStaysScalarWhenItemsLeaveAtDifferentTimes) {
   EXPECT_EQ(occurrences(gang, "load float"), 1);
 }
 
+TEST(Code, UpdatesOfASmallBufferLockOnlyOncePerBox) {
+  const std::string dump = dump_of(R"(
+    KILN_KERNEL void k(std::span<const unsigned char> in, std::span<int> bins, std::span<float> total) {
+      const int i = kiln::thread_id().x;
+      kiln::atomic_add(bins[in[i]], 1);
+      kiln::atomic_add(total[0], in[i]);
+    })");
+  const std::string gang = after(dump, "vectorise for avx512: whole");
+  EXPECT_GT(occurrences(gang, "atomicrmw"), 0);
+  EXPECT_EQ(occurrences(gang, "syncscope(\"singlethread\")"), occurrences(gang, "atomicrmw"));
+  EXPECT_EQ(occurrences(after(dump, "clean-up for avx512"), "singlethread"), 0);
+}
+
+TEST(Code, ASumKeptInABufferStaysInRegistersDuringItsLoop) {
+  const std::string lane = dump_of(R"(
+    KILN_KERNEL void k(In in, Out out, int n) {
+      const int i = kiln::thread_id().x;
+      for (int k = 0; k < n; ++k) out[i] += in[k];
+    })");
+  EXPECT_GT(occurrences(after(lane.substr(lane.rfind("; ==== after assume-interior")), "assume-interior"),
+                        "phi float"),
+            0);
+}
+
+TEST(Code, TransposesHappenInRegisters) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In in, Out out, int width, int height) {
+      const auto [x, y, z] = kiln::thread_id();
+      if (x < width && y < height) out[x * height + y] = in[y * width + x];
+    })");
+  EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
+}
+
+TEST(Code, NeighboursAreGatheredTogether) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL_WITH(.vector_size = 16) void k(In table, std::span<const int> at, Out out) {
+      const int i = kiln::thread_id().x;
+      out[i] = table[at[i]] * table[at[i] + 1];
+    })");
+  EXPECT_EQ(occurrences(gang, "@llvm.masked.gather"), 1);
+}
+
+TEST(Code, OutputsCanBypassTheCache) {
+  EXPECT_GT(
+      occurrences(
+          main_gang(
+              "KILN_KERNEL void k(In in, Out out) { const int i = kiln::thread_id().x; out[i] = in[i]; }"),
+          "nontemporal"),
+      0);
+  EXPECT_EQ(
+      occurrences(main_gang("KILN_KERNEL void k(Out out) { out[kiln::thread_id().x] += 1; }"), "nontemporal"),
+      0);
+}
+
+TEST(Code, ArithmeticOnBytesStaysNarrow) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(std::span<const unsigned char> a, std::span<unsigned char> b) {
+      const int i = kiln::thread_id().x;
+      b[i] = (77 * a[i] + 179 * b[i]) >> 8;
+    })");
+  EXPECT_GT(occurrences(gang, "mul <64 x i16>"), 0);
+  EXPECT_EQ(occurrences(gang, "x i32>"), 0);
+}
+
+TEST(Code, ASmallGroupPassesValuesByShuffles) {
+  const std::string entry = after(dump_of(R"(
+    KILN_KERNEL_WITH(.group = {64}) void k(Out out) {
+      auto& cells = kiln::shared<float[64]>();
+      const int l = kiln::local_id().x;
+      cells[l] = out[kiln::thread_id().x];
+      kiln::barrier();
+      out[kiln::thread_id().x] = l >= 3 ? cells[l - 3] : 0;
+    })"),
+                                  "clean-up for avx512");
+  EXPECT_EQ(occurrences(entry, "load <16 x float>"), 4);
+  EXPECT_EQ(occurrences(entry, "llvm.masked"), 0);
+}
+
 }  // namespace
 #endif

@@ -75,6 +75,7 @@ T reduce(const T* values, const std::int32_t* waiting, int count) {
   constexpr T lowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
   constexpr T identity = Which == Collective::min ? highest : Which == Collective::max ? lowest : 0;
   Vector<T> total = identity;
+#pragma clang loop unroll(full)
   for (int first = 0; first < count; first += width) {
     Vector<T> more;
     load_present(more, values, waiting, first, count, identity);
@@ -87,6 +88,7 @@ T reduce(const T* values, const std::int32_t* waiting, int count) {
 template <class T>
 void exclusive_sum(T* values, const std::int32_t* waiting, int count) {
   T carried = 0;
+#pragma clang loop unroll(full)
   for (int first = 0; first < count; first += width) {
     Vector<T> sums;
     load_present<T>(sums, values, waiting, first, count, 0);

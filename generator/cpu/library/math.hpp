@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 
 // Highway's scalar target neither fuses nor converts as its vector targets do.
 namespace hwy::HWY_NAMESPACE {
@@ -40,6 +41,13 @@ inline Vec1<double> ConvertTo(Sisd<double> /*tag*/, Vec1<std::int64_t> x) {
 
 #include <hwy/contrib/math/math-inl.h>
 
+namespace hwy::HWY_NAMESPACE {
+template <class Tag, class Vector>
+Vector NormalLog(Tag tag, Vector x) {
+  return impl::Log<Tag, Vector, /*kAllowSubnormals=*/false>(tag, x);
+}
+}  // namespace hwy::HWY_NAMESPACE
+
 namespace {
 
 namespace highway = hwy::HWY_NAMESPACE;
@@ -56,31 +64,47 @@ constexpr Real by_type(double for_float, double for_double) {
 
 template <class Real>
 bool is_minus_zero(Real x) {
-  using Bits = std::conditional_t<sizeof(Real) == sizeof(std::int32_t), std::int32_t, std::int64_t>;
-  return std::bit_cast<Bits>(x) == std::numeric_limits<Bits>::min();
+  return std::bit_cast<hwy::MakeSigned<Real>>(x) == std::numeric_limits<hwy::MakeSigned<Real>>::min();
+}
+
+/// Highway's reduction and polynomial, without what it spends on results that are not normal numbers.
+template <class Real>
+Real normal_exp(Real x) {
+  using Bits = hwy::MakeUnsigned<Real>;
+  constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
+  // Adding this leaves the nearest integer in the lowest bits.
+  constexpr auto rounder = static_cast<Real>(Bits{3} << (fraction_bits - 1));
+  const auto power =
+      std::bit_cast<Bits>(x * std::numbers::log2e_v<Real> + rounder) - std::bit_cast<Bits>(rounder);
+  const highway::Sisd<Real> tag;
+  highway::impl::ExpImpl<Real> parts;
+  const auto reduced = parts.ExpReduce(tag, highway::Vec1<Real>(x),
+                                       highway::Vec1<std::int32_t>(static_cast<std::int32_t>(power)));
+  return std::bit_cast<Real>(std::bit_cast<Bits>(parts.ExpPoly(tag, reduced).raw + 1) +
+                             (power << fraction_bits));
 }
 
 }  // namespace
 
-#define KILN_DEFINE(Real, name, parameters, arguments, quick, is_good)    \
-  extern "C" [[gnu::flatten]] Real kiln_math_##name parameters noexcept { \
-    using T [[maybe_unused]] = Real;                                      \
-    const Real y = quick;                                                 \
-    if (is_good) [[likely]]                                               \
-      return y;                                                           \
-    return ::name arguments;                                              \
+#define KILN_DEFINE(Real, name, otherwise, parameters, arguments, quick, is_good) \
+  extern "C" [[gnu::flatten]] Real kiln_math_##name parameters noexcept {         \
+    using T [[maybe_unused]] = Real;                                              \
+    const Real y = quick;                                                         \
+    if (is_good) [[likely]]                                                       \
+      return y;                                                                   \
+    return ::otherwise arguments;                                                 \
   }
 
-#define KILN_HIGHWAY_AS(Real, name, Name, is_good)                                                         \
-  KILN_DEFINE(Real, name, (Real x), (x), highway::Name(highway::Sisd<Real>(), highway::Vec1<Real>(x)).raw, \
-              is_good)
+#define KILN_HIGHWAY_AS(Real, name, Name, is_good) \
+  KILN_DEFINE(Real, name, name, (Real x), (x),     \
+              highway::Name(highway::Sisd<Real>(), highway::Vec1<Real>(x)).raw, is_good)
 #define KILN_HIGHWAY(name, Name, is_good)        \
   KILN_HIGHWAY_AS(float, name##f, Name, is_good) \
   KILN_HIGHWAY_AS(double, name, Name, is_good)
 
 #define KILN_SLEEF_AS(Real, name, stand_in, parameters, arguments, is_good) \
   extern "C" [[gnu::const]] Real stand_in parameters noexcept;              \
-  KILN_DEFINE(Real, name, parameters, arguments, stand_in arguments, is_good)
+  KILN_DEFINE(Real, name, name, parameters, arguments, stand_in arguments, is_good)
 #define KILN_SLEEF(name, accuracy, is_good)                                                  \
   KILN_SLEEF_AS(float, name##f, kiln_sleef_##name##_##accuracy##_f, (float x), (x), is_good) \
   KILN_SLEEF_AS(double, name, kiln_sleef_##name##_##accuracy##_d, (double x), (x), is_good)
@@ -88,8 +112,14 @@ bool is_minus_zero(Real x) {
   KILN_SLEEF_AS(float, name##f, kiln_sleef_##name##_##accuracy##_f, (float x, float w), (x, w), is_good) \
   KILN_SLEEF_AS(double, name, kiln_sleef_##name##_##accuracy##_d, (double x, double w), (x, w), is_good)
 
-KILN_HIGHWAY(exp, Exp, x <= by_type<T>(88, 709))
-KILN_HIGHWAY(log, Log, x >= least_normal<T> && x <= largest<T>)
+#define KILN_EXP(Real, name)                                                                             \
+  KILN_DEFINE(Real, whole_##name, name, (Real x), (x),                                                   \
+              highway::Exp(highway::Sisd<Real>(), highway::Vec1<Real>(x)).raw, x <= by_type<T>(88, 709)) \
+  KILN_DEFINE(Real, name, kiln_math_whole_##name, (Real x), (x), normal_exp(x),                          \
+              std::abs(x) <= by_type<T>(86, 707))
+KILN_EXP(float, expf)
+KILN_EXP(double, exp)
+KILN_HIGHWAY(log, NormalLog, x >= least_normal<T> && x <= largest<T>)
 KILN_HIGHWAY(log2, Log2, x >= least_normal<T> && x <= largest<T>)
 KILN_HIGHWAY(log10, Log10, x >= least_normal<T> && x <= largest<T>)
 KILN_HIGHWAY(log1p, Log1p, x > -1 && x <= by_type<T>(1e30, 1e300))
