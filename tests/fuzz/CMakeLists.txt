@@ -1,13 +1,16 @@
-set(write write/code.cpp write/grammar.cpp write/groups.cpp write/kernel.cpp write/patterns.cpp write/places.cpp
-    write/plan.cpp write/statements.cpp write/values.cpp)
-set(run run/launch.cpp run/memory.cpp run/process.cpp run/tester.cpp run/workshop.cpp main.cpp shrink.cpp)
-add_executable(kiln_fuzz ${write} ${run} ../generator/gpu/on_shim.cpp "${PROJECT_SOURCE_DIR}/runtime/reduction.cpp")
-set_source_files_properties(${write} PROPERTIES UNITY_GROUP write COMPILE_OPTIONS -O0)
-set_source_files_properties(${run} PROPERTIES UNITY_GROUP run)
-set_target_properties(kiln_fuzz PROPERTIES UNITY_BUILD ${KILN_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+add_library(kiln_fuzz_writer OBJECT write/code.cpp write/grammar.cpp write/groups.cpp write/kernel.cpp
+            write/patterns.cpp write/places.cpp write/plan.cpp write/statements.cpp write/values.cpp)
+target_include_directories(kiln_fuzz_writer PUBLIC .)
+# Its many lambdas take longer to optimise than to run.
+target_compile_options(kiln_fuzz_writer PRIVATE -O0)
+kiln_strict(kiln_fuzz_writer)
+
+add_executable(kiln_fuzz main.cpp shrink.cpp run/launch.cpp run/memory.cpp run/process.cpp run/tester.cpp
+               run/workshop.cpp ../generator/gpu/on_shim.cpp "${PROJECT_SOURCE_DIR}/runtime/reduction.cpp")
+set_target_properties(kiln_fuzz kiln_fuzz_writer PROPERTIES UNITY_BUILD ${KILN_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(kiln_fuzz PRIVATE -O1)
-target_include_directories(kiln_fuzz PRIVATE . ../generator/gpu "${PROJECT_SOURCE_DIR}/runtime")
-target_link_libraries(kiln_fuzz PRIVATE Kiln::kiln kiln_shim_kernel ${CMAKE_DL_LIBS})
+target_include_directories(kiln_fuzz PRIVATE ../generator/gpu "${PROJECT_SOURCE_DIR}/runtime")
+target_link_libraries(kiln_fuzz PRIVATE kiln_fuzz_writer Kiln::kiln kiln_shim_kernel ${CMAKE_DL_LIBS})
 add_dependencies(kiln_fuzz kiln-gen)
 kiln_strict(kiln_fuzz)
 

@@ -23,12 +23,12 @@ fuzz() { "$fuzzer" --generator "$copy/build/generator/kiln-gen" --failures "$cop
 hunt() {
   local name=$1 first report seed stage
   for ((first = 1; first <= most_kernels; first += kernels_per_step)); do
-    report=$(export "KILN_FAULT_$name=1" && fuzz --seed "$first" --count "$kernels_per_step" || true)
-    while read -r _ seed _ stage; do
+    report=$(export "KILN_FAULT_$name=1" && fuzz --seed "$first" --count "$kernels_per_step" | grep -a '^Seed ' || true)
+    while read -r _ seed _ stage && [[ -n $seed ]]; do
       fuzz "$copy/failures/failure-$seed.hpp" >/dev/null || continue
       echo "$name: caught by seed $seed ($stage)"
       return
-    done < <(grep '^Seed ' <<<"$report")
+    done <<<"$report"
   done
   echo "$name: NOT caught by $most_kernels kernels"
   return 1

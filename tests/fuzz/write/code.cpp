@@ -80,4 +80,11 @@ std::vector<Code::Cut> Code::further_cuts(const Cuts& cuts) const {
   return all;
 }
 
+Code fill(std::string_view pattern, std::initializer_list<Code> parts) {
+  const std::size_t place = pattern.find('$');
+  if (place == std::string_view::npos) return pattern;
+  return {pattern.substr(0, place), std::data(parts)[pattern[place + 1] - '0'],
+          fill(pattern.substr(place + 2), parts)};
+}
+
 }  // namespace fuzz

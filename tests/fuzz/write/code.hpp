@@ -48,4 +48,7 @@ class Code {
   std::shared_ptr<const Node> node_;
 };
 
+/// Puts the parts in the places of `$0` to `$9`.
+Code fill(std::string_view pattern, std::initializer_list<Code> parts);
+
 }  // namespace fuzz

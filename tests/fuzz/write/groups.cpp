@@ -9,45 +9,27 @@ namespace {
 
 constexpr const char* barrier = "kiln::barrier();\n";
 
-Scope without_tile(Scope scope) {
-  scope.can_read_tile = false;
-  return scope;
-}
-
 Code combine(Random& random, const Code& a, const Code& b) {
-  return {random.pick({"add(", "add(", "subtract(", "std::max("}), a, ", ", b, ")"};
+  return fill("$0($1, $2)", {random.pick({"add", "add", "subtract", "std::max"}), a, b});
 }
 
 Code tree(const Scope& scope) {
   const Code s = scope.fresh_name("s");
-  return {"for (int ",
-          s,
-          " = ",
-          scope.plan.group_items() / 2,
-          "; ",
-          s,
-          " > 0; ",
-          s,
-          " /= 2) {\nif (l < ",
-          s,
-          ") tile[l] = ",
-          combine(scope.random, "tile[l]", {"tile[l + ", s, "]"}),
-          ";\n",
-          barrier,
-          "}\n"};
+  return fill(
+      "for (int $0 = $1; $0 > 0; $0 /= 2) {\nif (l < $0) tile[l] = $2;\n$3}\n",
+      {s, scope.plan.group_items() / 2, combine(scope.random, "tile[l]", {"tile[l + ", s, "]"}), barrier});
 }
 
 Code doubling_loop(const Scope& scope, const Code& counter, const Code& body) {
   const Code end = scope.random.pick<Code>({scope.plan.group_items(), "kiln::group_size().x", "shift"});
-  return {"for (int ", counter, " = 1; ",     counter, " < ",   end,
-          "; ",        counter, " *= 2) {\n", body,    barrier, "}\n"};
+  return fill("for (int $0 = 1; $0 < $1; $0 *= 2) {\n$2$3}\n", {counter, end, body, barrier});
 }
 
 Code scan(const Scope& scope) {
   const Code k = scope.fresh_name("k");
   return doubling_loop(scope, k,
-                       {"const ", scope.plan.tile, " before = l >= ", k, " ? tile[l - ", k, "] : 0;\n",
-                        barrier, "tile[l] = ", combine(scope.random, "tile[l]", "before"), ";\n"});
+                       fill("const $0 before = l >= $1 ? tile[l - $1] : 0;\n$2tile[l] = $3;\n",
+                            {scope.plan.tile, k, barrier, combine(scope.random, "tile[l]", "before")}));
 }
 
 Code butterfly(const Scope& scope) {
@@ -56,12 +38,14 @@ Code butterfly(const Scope& scope) {
   const Code exists = {partner, " < ", scope.plan.group_items()};
   if (scope.random.one_in(2)) {
     return doubling_loop(scope, j,
-                         {"if (", partner, " > l && ", exists, " && (tile[l] > tile[", partner,
-                          "]) == ((l & 2 * ", j, ") == 0)) std::swap(tile[l], tile[", partner, "]);\n"});
+                         fill("if ($0 > l && $1 && (tile[l] > tile[$0]) == ((l & 2 * $2) == 0)) "
+                              "std::swap(tile[l], tile[$0]);\n",
+                              {partner, exists, j}));
   }
-  return doubling_loop(scope, j,
-                       {"const ", scope.plan.tile, " theirs = tile[", exists, " ? ", partner, " : l];\n",
-                        barrier, "tile[l] = ", combine(scope.random, "tile[l]", "theirs"), ";\n"});
+  return doubling_loop(
+      scope, j,
+      fill("const $0 theirs = tile[$1 ? $2 : l];\n$3tile[l] = $4;\n",
+           {scope.plan.tile, exists, partner, barrier, combine(scope.random, "tile[l]", "theirs")}));
 }
 
 /// Another index into `tile` for each item.
@@ -76,7 +60,7 @@ Code permutation(const Scope& scope) {
                    {"l ^ ", random.between(0, lowest_bit - 1)},
                    {"l ^ (shift & ", lowest_bit - 1, ")"},
                    {"(l + ", random.pick<Code>({1, 3, "shift"}), ") % ", items},
-                   {"l % ", width, " * ", items / width, " + l / ", width}})
+                   fill("l % $0 * $1 + l / $0", {width, items / width})})
       .or_simply({"l"});
 }
 
@@ -85,27 +69,25 @@ Code cooperative_fill(const Scope& scope) {
   const int items = scope.plan.group_items();
   const int fillers = (items + 2) / 3;
   const Code k = scope.fresh_name("k");
-  return {"for (int ", k,      " = l; l < ", fillers,
-          " && ",      k,      " < ",        items,
-          "; ",        k,      " += ",       fillers,
-          ") tile[",   k,      "] = ",       value(scope.in_loop(k), scope.plan.tile),
-          ";\n",       barrier};
+  return fill("for (int $0 = l; l < $1 && $0 < $2; $0 += $1) tile[$0] = $3;\n$4",
+              {k, fillers, items, value(scope.in_loop(k), scope.plan.tile), barrier});
 }
 
 Code write_tile(const Scope& scope) {
-  const Scope writer = without_tile(scope);
+  Scope writer = scope;
+  writer.can_read_tile = false;
   const Scalar type = scope.plan.tile;
   const Code writes = scope.choose({
-      {4, [&] { return Code{"tile[", permutation(scope), "] = ", value(writer, type), ";\n", barrier}; }},
-      {1, [&] { return Code{"if ", condition(writer), " tile[l] = ", value(writer, type), ";\n", barrier}; }},
+      {4, [&] { return fill("tile[$0] = $1;\n$2", {permutation(scope), value(writer, type), barrier}); }},
+      {1, [&] { return fill("if $0 tile[l] = $1;\n$2", {condition(writer), value(writer, type), barrier}); }},
       {1,
        [&] {
          return Code{"if (l == 0) tile[", index_below(writer, scope.plan.group_items()), "] = 7;\n", barrier};
        }},
       {when(type.size >= 4 && !type.is_float, 2),
        [&] {
-         return Code{
-             "kiln::atomic_add(tile[", tile_index(writer), "], ", value(writer, type), ");\n", barrier};
+         return fill("kiln::atomic_add(tile[$0], $1);\n$2",
+                     {tile_index(writer), value(writer, type), barrier});
        }},
       {1, [&] { return cooperative_fill(writer); }},
       {2, [&] { return tree(scope); }},
@@ -120,27 +102,19 @@ Code sweep(const Scope& scope) {
   const Plan& plan = scope.plan;
   const Code k = scope.fresh_name("k");
   const bool is_along_row = scope.random.one_in(2);
-  const Code at = is_along_row
-                      ? Code{plan.dimensions > 1 ? "kiln::local_id().y" : "0", " * ", plan.group[0], " + ", k}
-                      : Code{k, " * ", plan.group[0], " + kiln::local_id().x"};
-  return {"for (int ", k,
-          " = 0; ",    k,
-          " < ",       plan.group[is_along_row ? 0 : 1],
-          "; ++",      k,
-          ") {\n",     assign(scope, {{"tile[", at, "]"}, plan.tile}),
-          "}\n"};
+  const Code at = is_along_row ? fill("$0 * $1 + $2",
+                                      {plan.dimensions > 1 ? "kiln::local_id().y" : "0", plan.group[0], k})
+                               : Code{k, " * ", plan.group[0], " + kiln::local_id().x"};
+  return fill("for (int $0 = 0; $0 < $1; ++$0) {\n$2}\n",
+              {k, plan.group[is_along_row ? 0 : 1], assign(scope, {{"tile[", at, "]"}, plan.tile})});
 }
 
 Code collective(const Scope& scope) {
   Random& random = scope.random;
   const Scalar type = random.pick(scalars);
-  return {"{\nconst auto all = kiln::group_",
-          random.pick({"sum", "sum", "min", "max", "exclusive_sum"}),
-          "(",
-          exact_value(scope, type),
-          ");\n",
-          assign(scope, {"all", type}),
-          "}\n"};
+  return fill("{\nconst auto all = kiln::group_$0($1);\n$2}\n",
+              {random.pick({"sum", "sum", "min", "max", "exclusive_sum"}), exact_value(scope, type),
+               assign(scope, {"all", type})});
 }
 
 /// The same for all items of a group.
@@ -154,12 +128,8 @@ Code group_loop(const Scope& scope) {
   inner.can_break = inner.can_continue = false;
   const Code leave =
       scope.random.one_in(4) ? Code{"if (", group_condition(scope), ") break;\n"}.or_nothing() : "";
-  return {"for (int ", k,
-          " = 0; ",    k,
-          " < ",       scope.random.pick<Code>({2, 3, "radius", "g % 3"}),
-          "; ++",      k,
-          ") {\n",     group_statements(inner, 2),
-          leave,       "}\n"};
+  return fill("for (int $0 = 0; $0 < $1; ++$0) {\n$2$3}\n",
+              {k, scope.random.pick<Code>({2, 3, "radius", "g % 3"}), group_statements(inner, 2), leave});
 }
 
 Code own_work(const Scope& scope) {
@@ -177,8 +147,8 @@ Code tile_index(const Scope& scope) {
   const Code step = scope.random.pick<Code>({1, 2, 5, "radius"});
   return scope.choose({
       {4, [&] { return permutation(scope); }},
-      {1, [&] { return Code{"l >= ", step, " ? l - ", step, " : l"}; }},
-      {1, [&] { return Code{"std::min(l + ", step, ", ", items - 1, ")"}; }},
+      {1, [&] { return fill("l >= $0 ? l - $0 : l", {step}); }},
+      {1, [&] { return fill("std::min(l + $0, $1)", {step, items - 1}); }},
       {1, [&] { return scope.random.between(0, items - 1); }},
       {2, [&] { return index_below(scope, items); }},
   });
@@ -198,8 +168,8 @@ Code group_statements(const Scope& scope, int most) {
                    {when(can_nest && scope.loops_left > 0, 2), [&] { return group_loop(scope); }},
                    {when(can_nest, 1),
                     [&] {
-                      return Code{"if (", group_condition(scope), ") {\n",
-                                  group_statements(scope.nested(), 2), "}\n"};
+                      return fill("if ($0) {\n$1}\n",
+                                  {group_condition(scope), group_statements(scope.nested(), 2)});
                     }},
                })
                .or_nothing();

@@ -10,13 +10,13 @@ Code options(const Scope& scope, std::uint64_t seed) {
   Random& random = scope.random;
   const Plan& plan = scope.plan;
   const auto entry = [](const char* key, const Code& text) {
-    return Code{"{\"", key, "\", \"", text, "\"}, "};
+    return fill("{\"$0\", \"$1\"}, ", {key, text});
   };
   Code all = plan.is_serial ? ".parallel = false, " : "";
   if (!plan.is_serial && random.one_in(3))
     all += Code{".vector_size = ", random.pick({1, 1, 2, 2, 4, 4, 4, 8, 8, 8, 16, 16, 32, 64}), ", "}
                .or_nothing();
-  if (plan.uses_groups) all += {".group = {", plan.group[0], ", ", plan.group[1], ", ", plan.group[2], "}, "};
+  if (plan.uses_groups) all += fill(".group = {$0, $1, $2}, ", {plan.group[0], plan.group[1], plan.group[2]});
   all += {".metadata = {", entry("seed", std::to_string(seed)), entry("stride", plan.stride)};
   if (plan.guard != Guard::none) all += entry("guarded", "yes");
   if (plan.infers_extent) all += entry("inferred", "yes");
@@ -35,7 +35,7 @@ Code parameters(const Plan& plan) {
   // An unguarded kernel takes its extent from the first writable buffer, or from the last scalars.
   output(u32, "digest");
   if (plan.is_image_a_view) {
-    add({"kiln::View<const ", plan.image.name(), ", ", plan.dimensions, ">"}, "image");
+    add(fill("kiln::View<const $0, $1>", {plan.image.name(), plan.dimensions}), "image");
   } else {
     input(plan.image.name(), "image");
   }
@@ -65,7 +65,7 @@ Code parameters(const Plan& plan) {
 }
 
 Code declare(const Code& type, std::string_view name, const Code& initialiser) {
-  return Code{type, " ", name, " = ", initialiser, ";\n"}.if_used(name);
+  return fill("$0 $1 = $2;\n", {type, name, initialiser}).if_used(name);
 }
 
 Code ids(const Plan& plan) {
@@ -78,7 +78,7 @@ Code ids(const Plan& plan) {
   const auto local = [&](int axis) { return Code{"kiln::local_id().", id_names.at(axis)}; };
   Code place = local(plan.dimensions - 1);
   for (int axis = plan.dimensions - 2; axis >= 0; --axis)
-    place = {"(", place, ") * ", plan.group.at(axis), " + ", local(axis)};
+    place = fill("($0) * $1 + $2", {place, plan.group.at(axis), local(axis)});
   return {all, declare("const int", "l", place), declare("const int", "g", "kiln::group_id().x")};
 }
 
@@ -86,8 +86,8 @@ Code ids(const Plan& plan) {
 Code tile(const Scope& scope) {
   const Plan& plan = scope.plan;
   const Code declaration = plan.is_tile_a_parameter ? ""
-                                                    : Code{"auto& tile = kiln::shared<", plan.tile, "[",
-                                                           plan.group_items(), "]>();\n"};
+                                                    : fill("auto& tile = kiln::shared<$0[$1]>();\n",
+                                                           {plan.tile, plan.group_items()});
   return Code{declaration, "tile[l] = ", value(scope, plan.tile), ";\nkiln::barrier();\n"}.if_used("tile");
 }
 
@@ -99,13 +99,13 @@ Code inside_test(const Scope& scope) {
     const Code size =
         plan.dimensions == 1 && scope.random.one_in(3) ? "std::ssize(digest)" : size_names.at(axis);
     if (axis > 0) all += " && ";
-    all += plan.margin > 0 ? Code{id, " >= ", plan.margin, " && ", id, " + ", plan.margin, " < ", size}
+    all += plan.margin > 0 ? fill("$0 >= $1 && $0 + $1 < $2", {id, plan.margin, size})
                            : scope.random.pick<Code>({{id, " < ", size},
                                                       {id, " < ", size},
                                                       {size, " > ", id},
                                                       {id, " + 1 <= ", size},
                                                       {id, " <= ", size, " - 1"},
-                                                      {"u32(", id, ") < u32(", size, ")"}});
+                                                      fill("u32($0) < u32($1)", {id, size})});
   }
   return all;
 }
@@ -118,8 +118,8 @@ Code locals(const Scope& scope) {
     const Scalar& type = plan.variables.at(index);
     all += declare(type, "v" + std::to_string(index), value(operand, type));
   }
-  all += Code{plan.array, " array[", plan.array_size, "] = {", value(operand, plan.array), ", 5};\n"}.if_used(
-      "array");
+  all += fill("$0 array[$1] = {$2, 5};\n", {plan.array, plan.array_size, value(operand, plan.array)})
+             .if_used("array");
   return {all, declare(plan.out.name(), "record", "{1, 2}")};
 }
 
@@ -128,12 +128,12 @@ Code digest(const Plan& plan) {
   Code sum = 0;
   int factor = 29;
   const auto add = [&](const std::string& name, const Code& member) {
-    sum += Code{" + ", factor += 2, " * fingerprint(", name, member, ")"}.or_nothing().if_used(name);
+    sum += fill(" + $0 * fingerprint($1$2)", {factor += 2, name, member}).or_nothing().if_used(name);
   };
   for (std::size_t index = 0; index < plan.variables.size(); ++index) add("v" + std::to_string(index), "");
   add("array", {"[u32(x) % ", plan.array_size, "]"});
   add("record", ".m1");
-  return Code{"digest[", item_index(plan, "w"), "] += ", sum, ";\n"};
+  return fill("digest[$0] += $1;\n", {item_index(plan, "w"), sum});
 }
 
 Code body(Scope scope) {
@@ -154,8 +154,8 @@ Code body(Scope scope) {
   work += if_inside(digest(plan)).or_nothing();
   switch (plan.guard) {
     case Guard::none: return work;
-    case Guard::returns: return {shared, "if (!(", test, ")) return;\n", work};
-    case Guard::encloses: return {"if (", test, ") {\n", work, "}\n"};
+    case Guard::returns: return fill("$0if (!($1)) return;\n$2", {shared, test, work});
+    case Guard::encloses: return fill("if ($0) {\n$1}\n", {test, work});
     case Guard::counts: return {"if (!(", test, ")) {\nkiln::atomic_add(tickets[4], 1);\nreturn;\n}\n", work};
     case Guard::waits: break;
   }
@@ -171,14 +171,8 @@ Code write_kernel(std::uint64_t seed) {
   Scope scope{random, plan, names_given};
   scope.depth = plan.is_large ? random.between(1, 2) : random.between(0, 1);
   scope.nesting = plan.is_large ? 4 : random.between(1, 3);
-  return {"KILN_KERNEL_WITH(",
-          options(scope, seed),
-          ")\nvoid kernel(",
-          parameters(plan),
-          ") {\n",
-          ids(plan),
-          body(scope),
-          "}\n"};
+  return fill("KILN_KERNEL_WITH($0)\nvoid kernel($1) {\n$2$3}\n",
+              {options(scope, seed), parameters(plan), ids(plan), body(scope)});
 }
 
 std::string preamble() {

@@ -12,13 +12,12 @@ Code accumulate_product(const Scope& scope, const Typed& a, const Typed& b) {
   const Code first = convert(a, sum.type);
   const Code second = convert(b, sum.type);
   if (sum.type.is_float && a.type.is_float && b.type.is_float)
-    return Code{sum.code, " += ", first, " * ", second, ";\n"}.or_nothing();
-  return Code{sum.code, " = add(", sum.code, ", multiply(", first, ", ", second, "));\n"}.or_nothing();
+    return fill("$0 += $1 * $2;\n", {sum.code, first, second}).or_nothing();
+  return fill("$0 = add($0, multiply($1, $2));\n", {sum.code, first, second}).or_nothing();
 }
 
 Code inclusive_loop(const Code& counter, const Code& first, const Code& last, const Code& body) {
-  return {
-      "for (int ", counter, " = ", first, "; ", counter, " <= ", last, "; ++", counter, ") {\n", body, "}\n"};
+  return fill("for (int $0 = $1; $0 <= $2; ++$0) {\n$3}\n", {counter, first, last, body});
 }
 
 }  // namespace
@@ -30,9 +29,8 @@ Code window(const Scope& scope) {
   const Code dx = scope.fresh_name("dx");
   const Code dy = has_rows ? scope.fresh_name("dy") : 0;
   const Scope inner = (has_rows ? scope.in_loop(dy) : scope).in_loop(dx);
-  const Typed weight = {
-      {"weights[(", dy, " + ", radius, ") * (2 * ", radius, " + 1) + ", dx, " + ", radius, "]"},
-      scope.plan.factors};
+  const Typed weight = {fill("weights[($0 + $1) * (2 * $1 + 1) + $2 + $1]", {dy, radius, dx}),
+                        scope.plan.factors};
   const Code x = {"(int(x) + ", dx, ")"};
   const Code y = {"(int(y) + ", dy, ")"};
   const Code is_off_row = has_rows ? Code{y, " < 0 || ", y, " >= h"} : "false";
@@ -44,8 +42,8 @@ Code window(const Scope& scope) {
       {4, [&] { return along_row(add_tap(neighbour(inner, {dx, dy, 0}))); }},
       {when(scope.is_inside, 2),
        [&] {
-         return along_row({"if (", x, " < 0 || ", x, " >= w || ", is_off_row, ") continue;\n",
-                           add_tap(image_at(inner, {x, y, "z"}))});
+         return along_row(fill("if ($0 < 0 || $0 >= w || $1) continue;\n$2",
+                               {x, is_off_row, add_tap(image_at(inner, {x, y, "z"}))}));
        }},
       {when(scope.is_inside, 1),
        [&] {
@@ -84,11 +82,11 @@ Code stencil(const Scope& scope) {
 Code interpolation(const Scope& scope) {
   const Scalar type = scope.plan.lut;
   const bool has_test = scope.random.one_in(4);
-  return {
-      "{\nconst int at = ", index_below(scope, has_test ? 256 : 255), ";\n",
-      assign(scope,
-             {{"subtract<", type, ">(", has_test ? "at == 255 ? 0 : " : "", "lut[at + 1], lut[at])"}, type}),
-      "}\n"};
+  return fill("{\nconst int at = $0;\n$1}\n",
+              {index_below(scope, has_test ? 256 : 255),
+               assign(scope, {fill("subtract<$0>($1lut[at + 1], lut[at])",
+                                   {type, has_test ? "at == 255 ? 0 : " : ""}),
+                              type})});
 }
 
 Code atomic(const Scope& scope) {
@@ -96,28 +94,21 @@ Code atomic(const Scope& scope) {
   const Plan& plan = scope.plan;
   const auto update_bins = [&] {
     const Code bin = random.one_in(3) ? random.between(0, 15) : index_below(scope, 16);
-    return Code{plan.bin_update,
-                "(bins[",
-                bin,
-                "], ",
-                random.one_in(3) ? Code{plan.bins, "(1)"} : exact_value(scope, plan.bins),
-                ");\n"};
+    return fill(
+        "$0(bins[$1], $2);\n",
+        {plan.bin_update, bin, random.one_in(3) ? Code{plan.bins, "(1)"} : exact_value(scope, plan.bins)});
   };
   // Only this item touches the place, so it may use the result and mix in plain accesses.
   const auto update_own = [&] {
     const Typed place = own_place(scope);
     if (place.type.size < 4) return update_bins();
-    const Code call = random.one_in(4) ? Code{"kiln::atomic_compare_exchange(", place.code, ", ",
-                                              exact_value(scope, place.type), ", 5)"}
-                                       : Code{"kiln::atomic_",
-                                              random.pick({"add", "add", "exchange"}),
-                                              "(",
-                                              place.code,
-                                              ", ",
-                                              value(scope, place.type),
-                                              ")"};
+    const Code call =
+        random.one_in(4)
+            ? fill("kiln::atomic_compare_exchange($0, $1, 5)", {place.code, exact_value(scope, place.type)})
+            : fill("kiln::atomic_$0($1, $2)",
+                   {random.pick({"add", "add", "exchange"}), place.code, value(scope, place.type)});
     if (random.one_in(2)) return Code{call, ";\n"};
-    return Code{"{\nconst auto old = ", call, ";\n", assign(scope, {"old", place.type}), "}\n"};
+    return fill("{\nconst auto old = $0;\n$1}\n", {call, assign(scope, {"old", place.type})});
   };
   // Who gets which ticket is open, but each is given out once.
   const auto take_ticket = [&] {
@@ -140,10 +131,8 @@ Code interleaved(const Scope& scope) {
     for (int slot = 0; slot < plan.stride; ++slot) {
       const Code at = own_subscript(plan, slot);
       if (scope.random.one_in(6)) continue;
-      stores += Code{"other",   at,
-                     " = add(", convert({{"wide", at}, plan.wide}, plan.other),
-                     ", ",      value(operand, plan.other),
-                     ");\n"}
+      stores += fill("other$0 = add($1, $2);\n",
+                     {at, convert({{"wide", at}, plan.wide}, plan.other), value(operand, plan.other)})
                     .or_nothing();
     }
     return stores;
@@ -151,7 +140,7 @@ Code interleaved(const Scope& scope) {
   const auto each_member = [&] {
     Code members;
     for (const Scalar& member : plan.out.record->members) members += {value(operand, member), ", "};
-    return Code{own_element(scope), " = ", plan.out.name(), "{", members, "};\n"};
+    return fill("$0 = $1{$2};\n", {own_element(scope), plan.out.name(), members});
   };
   const auto read_members = [&] {
     Code reads;
@@ -166,7 +155,7 @@ Code interleaved(const Scope& scope) {
       {when(plan.image.record != nullptr, 3), read_members},
       {when(has_struct, 1), [&] { return Code{"record = ", own_element(scope), ";\n"}; }},
       {when(has_struct, 1), [&] { return Code{own_element(scope), " = record;\n"}; }},
-      {1, [&] { return Code{"std::swap(", own_element(scope), ", ", own_element(scope), ");\n"}; }},
+      {1, [&] { return fill("std::swap($0, $1);\n", {own_element(scope), own_element(scope)}); }},
   });
 }
 

@@ -8,8 +8,8 @@ namespace {
 
 Code row_major(const Plan& plan, const Offsets& at, const Code& width) {
   if (plan.dimensions == 1) return at[0];
-  const Code row = plan.dimensions == 2 ? at[1] : Code{"(", at[2], " * h + ", at[1], ")"};
-  return {"(", row, " * ", width, " + ", at[0], ")"};
+  const Code row = plan.dimensions == 2 ? at[1] : fill("($0 * h + $1)", {at[2], at[1]});
+  return fill("($0 * $1 + $2)", {row, width, at[0]});
 }
 
 Code row_length(const Plan& plan) { return plan.is_pitched ? "pitch" : "w"; }
@@ -17,7 +17,7 @@ Code row_length(const Plan& plan) { return plan.is_pitched ? "pitch" : "w"; }
 Code image_element(const Plan& plan, const Offsets& coordinates) {
   if (!plan.is_image_a_view) return {"image[", row_major(plan, coordinates, row_length(plan)), "]"};
   const auto& [x, y, z] = coordinates;
-  return {"image(", plan.dimensions == 3 ? Code{z, ", "} : "", y, ", ", x, ")"};
+  return fill("image($0$1, $2)", {plan.dimensions == 3 ? Code{z, ", "} : "", y, x});
 }
 
 Typed member(const Scope& scope, const Code& object, const Element& element) {
@@ -48,30 +48,30 @@ struct Coordinate {
 };
 
 Code clamped(Random& random, const Code& at, const Code& size) {
-  return random.pick<Code>({{"std::clamp(", at, ", 0, ", size, " - 1)"},
-                            {"std::min(std::max(", at, ", 0), ", size, " - 1)"},
-                            {"std::max(std::min(", at, ", ", size, " - 1), 0)"},
-                            {"(", at, " < 0 ? 0 : ", at, " >= ", size, " ? ", size, " - 1 : ", at, ")"}});
+  return random.pick<Code>({fill("std::clamp($0, 0, $1 - 1)", {at, size}),
+                            fill("std::min(std::max($0, 0), $1 - 1)", {at, size}),
+                            fill("std::max(std::min($0, $1 - 1), 0)", {at, size}),
+                            fill("($0 < 0 ? 0 : $0 >= $1 ? $1 - 1 : $0)", {at, size})});
 }
 
 Code brought_within(Random& random, const Code& at, const Code& size) {
   if (random.one_in(2)) return clamped(random, at, size);
   if (random.one_in(6))
     return random.pick<Code>(
-        {{"((", at, " % ", size, " + ", size, ") % ", size, ")"}, {"(u32(", at, ") % u32(", size, "))"}});
-  return random.pick<Code>({{"std::min(u32(", at, "), u32(", size, " - 1))"},
-                            {"std::min(", at, " < 0 ? -", at, " : ", at, ", ", size, " - 1)"},
-                            {"(u32(", at, ") < u32(", size, ") ? ", at, " : 0)"}});
+        {fill("(($0 % $1 + $1) % $1)", {at, size}), fill("(u32($0) % u32($1))", {at, size})});
+  return random.pick<Code>({fill("std::min(u32($0), u32($1 - 1))", {at, size}),
+                            fill("std::min($0 < 0 ? -$0 : $0, $1 - 1)", {at, size}),
+                            fill("(u32($0) < u32($1) ? $0 : 0)", {at, size})});
 }
 
 Coordinate at_offset(Random& random, int axis, const Code& offset) {
   const Code size = size_names.at(axis);
-  const Code sum = {"(", id_names.at(axis), " + ", offset, ")"};
+  const Code sum = fill("($0 + $1)", {id_names.at(axis), offset});
   const Code at = {"int", sum};
   if (random.one_in(2)) return {brought_within(random, at, size)};
-  return random.pick<Coordinate>({{at, Code{at, " >= 0 && ", at, " < ", size}},
-                                  {at, Code{"!(", at, " < 0 || ", at, " > ", size, " - 1)"}},
-                                  {{"u32", sum}, Code{"u32", sum, " < u32(", size, ")"}}});
+  return random.pick<Coordinate>({{at, fill("$0 >= 0 && $0 < $1", {at, size})},
+                                  {at, fill("!($0 < 0 || $0 > $1 - 1)", {at, size})},
+                                  {{"u32", sum}, fill("u32$0 < u32($1)", {sum, size})}});
 }
 
 /// Minds only the border that a step in one direction can cross.
@@ -80,18 +80,18 @@ Coordinate one_step(const Scope& scope, int axis) {
   const Code id = id_names.at(axis);
   const Code size = size_names.at(axis);
   const int margin = scope.plan.margin;
-  if (margin > 0) return {{"(", id, " + ", random.between(-margin, margin), ")"}};
+  if (margin > 0) return {fill("($0 + $1)", {id, random.between(-margin, margin)})};
   const Code step = random.pick<Code>({1, 1, 2, "radius", "shift"});
-  const Code before = {"(", id, " - ", step, ")"};
-  const Code after = {"(", id, " + ", step, ")"};
+  const Code before = fill("($0 - $1)", {id, step});
+  const Code after = fill("($0 + $1)", {id, step});
   const Code wrapped = {"u32(u32(", id, ") + salt)"};
   return random.pick<Coordinate>({{id},
-                                  {{"(", size, " - 1 - ", id, ")"}},
+                                  {fill("($0 - 1 - $1)", {size, id})},
                                   {{"(", id, " / 2)"}},
                                   {{"std::max(int", before, ", 0)"}},
-                                  {{"std::min(int", after, ", ", size, " - 1)"}},
-                                  {{"(", after, " % ", size, ")"}},
-                                  {{"(", id, " == 0 ? ", size, " - 1 : ", id, " - 1)"}},
+                                  {fill("std::min(int$0, $1 - 1)", {after, size})},
+                                  {fill("($0 % $1)", {after, size})},
+                                  {fill("($0 == 0 ? $1 - 1 : $0 - 1)", {id, size})},
                                   {before, Code{id, " >= ", step}},
                                   {after, Code{after, " < ", size}},
                                   {{"(", id, " - 1)"}, Code{id, " != 0"}},
@@ -111,7 +111,7 @@ Typed read_image(const Scope& scope, const Choose& coordinate_on) {
   }
   const Typed element = image_at(scope, at);
   if (!tests) return element;
-  return {{element.type, "(", *tests, " ? ", element.code, " : 2)"}, element.type};
+  return {fill("$0($1 ? $2 : 2)", {element.type, *tests, element.code}), element.type};
 }
 
 Typed read_table(const Scope& scope) {
@@ -141,19 +141,19 @@ Code own_index(const Scope& scope) {
   const Code count = plan.dimensions == 1 ? "w" : plan.dimensions == 2 ? "(w * h)" : "(w * h * d)";
   return scope
       .choose({
-          {12, [&] { return Code{plain}; }},
+          {12, [&] { return plain; }},
           {2, [&] { return Code{scope.random.pick({u32, u64, i64, i32, u16}), "(", plain, ")"}; }},
           {1, [&] { return Code{"n - 1 - ", plain}; }},
           {1, [&] { return Code{"(", plain, " + shift) % n"}; }},
-          {1, [&] { return Code{"u32(", packed, ") < u32(", count, ") ? order[", packed, "] : 0"}; }},
-          {when(plan.dimensions == 2, 1), [&] { return "x * h + y"; }},
+          {1, [&] { return fill("u32($0) < u32($1) ? order[$0] : 0", {packed, count}); }},
+          {when(plan.dimensions == 2, 1), [] { return "x * h + y"; }},
       })
       .or_simply({plain});
 }
 
 Code own_subscript(const Plan& plan, const Code& slot) {
   if (plan.stride == 1) return "[own]";
-  return plan.is_planar ? Code{"[", slot, " * n + own]"} : Code{"[own * ", plan.stride, " + ", slot, "]"};
+  return plan.is_planar ? Code{"[", slot, " * n + own]"} : fill("[own * $0 + $1]", {plan.stride, slot});
 }
 
 Code own_element(const Scope& scope) {
@@ -173,8 +173,8 @@ Typed writable_place(const Scope& scope) {
   if (!scope.random.one_in(8)) return first;
   const Typed second = any();
   if (second.type != first.type) return first;
-  return {Code{"(", condition(scope.operand()), " ? ", first.code, " : ", second.code, ")"}.or_simply(
-              {first.code, second.code}),
+  return {fill("($0 ? $1 : $2)", {condition(scope.operand()), first.code, second.code})
+              .or_simply({first.code, second.code}),
           first.type};
 }
 

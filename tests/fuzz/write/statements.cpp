@@ -22,9 +22,8 @@ Code assignment(const Scope& scope) {
   const Code operand = value(scope, place.type);
   const Code plain = {place.code, " = ", operand, ";\n"};
   if (scope.random.one_in(2)) return plain;
-  return Code{place.code, " = ", scope.random.pick({"add(", "add(", "subtract(", "multiply("}),
-              place.code, ", ",  operand,
-              ");\n"}
+  return fill("$0 = $1($0, $2);\n",
+              {place.code, scope.random.pick({"add", "add", "subtract", "multiply"}), operand})
       .or_simply({plain});
 }
 
@@ -32,7 +31,7 @@ Code branch(const Scope& scope) {
   const Code test = condition(scope);
   const Code first = statements(scope.nested(), 2);
   const Code second = scope.random.one_in(2) ? Code{" else ", block(scope.nested())}.or_nothing() : "";
-  return Code{"if ", test, " {\n", first, "}", second, "\n"}.or_simply({first});
+  return fill("if $0 {\n$1}$2\n", {test, first, second}).or_simply({first});
 }
 
 Code jump(const Scope& scope) {
@@ -43,7 +42,7 @@ Code jump(const Scope& scope) {
       {when(!scope.labels.empty(), 8), [&] { return Code{"goto ", scope.random.pick(scope.labels)}; }},
   });
   const Code last_words = scope.random.one_in(3) ? assignment(scope).or_nothing() : "";
-  return {"if ", condition(scope), " {\n", last_words, leave, ";\n}\n"};
+  return fill("if $0 {\n$1$2;\n}\n", {condition(scope), last_words, leave});
 }
 
 Code loop(const Scope& scope) {
@@ -51,16 +50,16 @@ Code loop(const Scope& scope) {
   const Code count = repeats(scope);
   const Scope inner = scope.in_loop(k);
   const Code body = block(inner);
-  const auto with_counter = [&](const Code& text) { return Code{"{\nint ", k, " = 0;\n", text, "\n}\n"}; };
-  const auto counted = [&](const Code& header) { return Code{"for (", header, ") ", body, "\n"}; };
+  const auto with_counter = [&](const Code& text) { return fill("{\nint $0 = 0;\n$1\n}\n", {k, text}); };
+  const auto counted = [&](const Code& header) { return fill("for ($0) $1\n", {header, body}); };
   // The count may read what the body writes, but never passes its bound.
   return scope.choose({
-      {5, [&] { return counted({"int ", k, " = 0; ", k, " < ", count, "; ++", k}); }},
-      {1, [&] { return counted({"int ", k, " = ", count, "; ", k, " > 0; --", k}); }},
-      {1, [&] { return counted({"int ", k, " = x; ", k, " < w + 2; ", k, " += w / 4 + 1"}); }},
-      {1, [&] { return counted({"int ", k, " = int(x) - radius; ", k, " <= int(x); ++", k}); }},
-      {2, [&] { return with_counter({"while (", condition(inner), " && ++", k, " < 6) ", body}); }},
-      {1, [&] { return with_counter({"do ", body, " while (++", k, " < ", count, ");"}); }},
+      {5, [&] { return counted(fill("int $0 = 0; $0 < $1; ++$0", {k, count})); }},
+      {1, [&] { return counted(fill("int $0 = $1; $0 > 0; --$0", {k, count})); }},
+      {1, [&] { return counted(fill("int $0 = x; $0 < w + 2; $0 += w / 4 + 1", {k})); }},
+      {1, [&] { return counted(fill("int $0 = int(x) - radius; $0 <= int(x); ++$0", {k})); }},
+      {2, [&] { return with_counter(fill("while ($0 && ++$1 < 6) $2", {condition(inner), k, body})); }},
+      {1, [&] { return with_counter(fill("do $0 while (++$1 < $2);", {body, k, count})); }},
   });
 }
 
@@ -80,8 +79,8 @@ Code multiway(const Scope& scope) {
 Code forward_goto(const Scope& scope) {
   Scope inner = scope.nested();
   inner.labels.push_back(scope.fresh_name("after"));
-  return {"{\n", statement(inner), jump(inner).or_nothing(), statement(inner), "}\n", inner.labels.back(),
-          ":;\n"};
+  return fill("{\n$0$1$2}\n$3:;\n",
+              {statement(inner), jump(inner).or_nothing(), statement(inner), inner.labels.back()});
 }
 
 /// A loop made of `goto`, which may have a second way in.
@@ -93,10 +92,9 @@ Code backward_goto(const Scope& scope) {
   inner.can_break = scope.can_break;
   inner.can_continue = scope.can_continue;
   const Code side_entry =
-      scope.random.one_in(2) ? Code{"if ", condition(scope), " goto ", middle, ";\n"}.or_nothing() : "";
-  return {"{\nint ", k,      " = 0;\n",        side_entry, top, ":;\n", statement(inner),
-          middle,    ":;\n", statement(inner), "if (++",   k,   " < ",  repeats(scope),
-          ") goto ", top,    ";\n}\n"};
+      scope.random.one_in(2) ? fill("if $0 goto $1;\n", {condition(scope), middle}).or_nothing() : "";
+  return fill("{\nint $0 = 0;\n$1$2:;\n$3$4:;\n$5if (++$0 < $6) goto $2;\n}\n",
+              {k, side_entry, top, statement(inner), middle, statement(inner), repeats(scope)});
 }
 
 /// Its `return` leaves the lambda alone.
@@ -104,14 +102,14 @@ Code lambda(const Scope& scope) {
   Scope inner = scope.nested();
   inner.can_break = inner.can_continue = false;
   inner.labels.clear();
-  return {"[&] {\n", statement(inner), jump(inner).or_nothing(), statement(inner), "}();\n"};
+  return fill("[&] {\n$0$1$2}();\n", {statement(inner), jump(inner).or_nothing(), statement(inner)});
 }
 
 }  // namespace
 
 Code assign(const Scope& scope, const Typed& from) {
   const Typed place = writable_place(scope);
-  return {place.code, " = add(", place.code, ", ", convert(from, place.type), ");\n"};
+  return fill("$0 = add($0, $1);\n", {place.code, convert(from, place.type)});
 }
 
 Code statement(const Scope& scope) {

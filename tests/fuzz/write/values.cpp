@@ -35,7 +35,7 @@ Code leaf(const Scope& scope, const Scalar& type) {
       {2, [&] { return constant(random, type); }},
       {2, [&] { return Code{type, linear(scope)}; }},
       {1, [&] { return convert(random.pick<Typed>({{"salt", u32}, {"gain", f32}}), type); }},
-      {1, [&] { return Code{type, "(", random.pick({i32, u32, i16, u8}), "(", any_id(scope), " + salt))"}; }},
+      {1, [&] { return fill("$0($1($2 + salt))", {type, random.pick({i32, u32, i16, u8}), any_id(scope)}); }},
       {when(scope.depth >= 0, 12), [&] { return convert(read(scope.operand()), type); }},
   });
 }
@@ -43,16 +43,19 @@ Code leaf(const Scope& scope, const Scalar& type) {
 Code integer_operation(const Scope& scope, const Scalar& type, const Code& a, const Code& b) {
   Random& random = scope.random;
   return scope.choose({
-      {4, [&] { return Code{type, "(", a, random.pick({" & ", " | ", " ^ "}), b, ")"}; }},
-      {2, [&] { return Code{random.pick({"shift_left(", "shift_right(", "modulo("}), a, ", ", b, ")"}; }},
-      {3, [&] { return Code{type, "(", a, random.pick({" >> ", " / ", " % "}), random.between(1, 7), ")"}; }},
-      {1, [&] { return Code{type, "(", random.pick({"~", "!"}), a, ")"}; }},
+      {4, [&] { return fill("$0($1$2$3)", {type, a, random.pick({" & ", " | ", " ^ "}), b}); }},
+      {2, [&] { return fill("$0($1, $2)", {random.pick({"shift_left", "shift_right", "modulo"}), a, b}); }},
+      {3,
+       [&] {
+         return fill("$0($1$2$3)", {type, a, random.pick({" >> ", " / ", " % "}), random.between(1, 7)});
+       }},
+      {1, [&] { return fill("$0($1$2)", {type, random.pick({"~", "!"}), a}); }},
       {1,
        [&] {
-         const Code bits = {"std::make_unsigned_t<", type, ">(", a, ")"};
-         if (random.one_in(3)) return Code{type, "(std::rotl(", bits, ", int(", b, " & 63)))"};
-         return Code{type, "(std::", random.pick({"popcount", "countl_zero", "countr_zero"}),
-                     "(",  bits,     "))"};
+         const Code bits = fill("std::make_unsigned_t<$0>($1)", {type, a});
+         if (random.one_in(3)) return fill("$0(std::rotl($1, int($2 & 63)))", {type, bits, b});
+         return fill("$0(std::$1($2))",
+                     {type, random.pick({"popcount", "countl_zero", "countr_zero"}), bits});
        }},
   });
 }
@@ -60,12 +63,12 @@ Code integer_operation(const Scope& scope, const Scalar& type, const Code& a, co
 Code float_operation(const Scope& scope, const Scalar& type, const Code& a, const Code& b) {
   Random& random = scope.random;
   const auto call = [&](const Code& name, const Code& arguments) {
-    return Code{"__builtin_", name, type == f32 ? "f(" : "(", arguments, ")"};
+    return fill("__builtin_$0$1($2)", {name, type == f32 ? "f" : "", arguments});
   };
   return scope.choose({
       {4, [&] { return call(random.pick({"fabs", "sqrt", "floor", "ceil", "trunc", "rint", "round"}), a); }},
       {1, [&] { return Code{"(-", a, ")"}; }},
-      {1, [&] { return call("fma", {a, ", ", b, ", ", leaf(scope, type)}); }},
+      {1, [&] { return call("fma", fill("$0, $1, $2", {a, b, leaf(scope, type)})); }},
       // Either zero may come back when they differ in sign, and adding one of them hides which.
       {1, [&] { return Code{"(", call(random.pick({"fmin", "fmax"}), {a, ", ", b}), " + 0)"}; }},
   });
@@ -75,13 +78,13 @@ Code operation(const Scope& scope, const Scalar& type) {
   Random& random = scope.random;
   const Code a = value(scope, type);
   const Code b = value(scope, type);
-  const auto call = [&](const Code& function) { return Code{function, "(", a, ", ", b, ")"}; };
+  const auto call = [&](const Code& function) { return fill("$0($1, $2)", {function, a, b}); };
   return scope
       .choose({
           {8,
            [&] { return call(random.pick({"add", "add", "subtract", "multiply", "multiply", "divide"})); }},
           {2, [&] { return Code{type, "(", call(random.pick({"std::min", "std::max"})), ")"}; }},
-          {2, [&] { return Code{type, "(", condition(scope), " ? ", a, " : ", b, ")"}; }},
+          {2, [&] { return fill("$0($1 ? $2 : $3)", {type, condition(scope), a, b}); }},
           {5, [&] { return (type.is_float ? float_operation : integer_operation)(scope, type, a, b); }},
       })
       .or_simply({a, b});
@@ -110,7 +113,7 @@ Code linear(const Scope& scope) {
 
 Code convert(const Typed& from, const Scalar& type) {
   if (from.type == type) return from.code;
-  if (from.type.is_float && !type.is_float) return {"truncate<", type, ">(", from.code, ")"};
+  if (from.type.is_float && !type.is_float) return fill("truncate<$0>($1)", {type, from.code});
   return {type, "(", from.code, ")"};
 }
 
@@ -139,7 +142,7 @@ Code condition(const Scope& scope) {
   const Code test = scope.choose({
       {3, [&] { return border_test(scope); }},
       {2, [&] { return Code{linear(scope), comparison(random), linear(scope)}; }},
-      {1, [&] { return Code{"u32", linear(scope), " < u32(", random.pick({"w", "shift", "salt"}), ")"}; }},
+      {1, [&] { return fill("u32$0 < u32($1)", {linear(scope), random.pick({"w", "shift", "salt"})}); }},
       {2, [&] { return Code{linear(scope), " % ", random.between(2, 5), random.pick({" == 0", " != 1"})}; }},
       {1, [&] { return Code{random.pick({"radius", "terms"}), comparison(random), 2}; }},
       {when(scope.depth >= 0, 5),
