@@ -100,7 +100,7 @@ std::size_t Launch::count_of(std::string_view name, const ParameterLayout& layou
                                                           {"table", table_size_},
                                                           {"lut", 256},
                                                           {"weights", 7 * 7},
-                                                          {"bins", 16},
+                                                          {"bins", std::max({16, w, h})},
                                                           {"tickets", 5}};
   return counts.contains(name) ? counts.at(name)
                                : scalar("n") * std::stoi(std::string(metadata("stride").value()));

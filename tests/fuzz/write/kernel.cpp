@@ -21,7 +21,7 @@ Code options(const Scope& scope, std::uint64_t seed) {
   if (plan.guard != Guard::none) all += entry("guarded", "yes");
   if (plan.infers_extent) all += entry("inferred", "yes");
   if (plan.dimensions > 1 && random.one_in(3))
-    all += entry("kiln.gang_rows", random.pick({1, 2, 2, 4})).or_nothing();
+    all += entry("kiln.gang_rows", random.pick({1, 2, 2, 4, 4, 8})).or_nothing();
   return {all, "}"};
 }
 

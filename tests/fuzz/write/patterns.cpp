@@ -93,7 +93,9 @@ Code atomic(const Scope& scope) {
   Random& random = scope.random;
   const Plan& plan = scope.plan;
   const auto update_bins = [&] {
-    const Code bin = random.one_in(3) ? random.between(0, 15) : index_below(scope, 16);
+    const Code bin = scope.choose({{2, [&] { return random.between(0, 15); }},
+                                   {when(scope.is_inside, 2), [&] { return random.pick({"x", "y"}); }},
+                                   {4, [&] { return index_below(scope, 16); }}});
     return fill(
         "$0(bins[$1], $2);\n",
         {plan.bin_update, bin, random.one_in(3) ? Code{plan.bins, "(1)"} : exact_value(scope, plan.bins)});

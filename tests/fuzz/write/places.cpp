@@ -146,7 +146,7 @@ Code own_index(const Scope& scope) {
           {1, [&] { return Code{"n - 1 - ", plain}; }},
           {1, [&] { return Code{"(", plain, " + shift) % n"}; }},
           {1, [&] { return fill("u32($0) < u32($1) ? order[$0] : 0", {packed, count}); }},
-          {when(plan.dimensions == 2, 1), [] { return "x * h + y"; }},
+          {when(plan.dimensions == 2, 3), [] { return "x * h + y"; }},
       })
       .or_simply({plain});
 }
@@ -184,7 +184,8 @@ Typed image_at(const Scope& scope, const Offsets& coordinates) {
 
 Typed close_neighbour(const Scope& scope) {
   return read_image(scope, [&](int axis) {
-    return scope.random.one_in(2) ? one_step(scope, axis) : Coordinate{id_names.at(axis)};
+    return !scope.plan.is_pointwise && scope.random.one_in(2) ? one_step(scope, axis)
+                                                              : Coordinate{id_names.at(axis)};
   });
 }
 
@@ -197,12 +198,14 @@ Typed read(const Scope& scope) {
   if (scope.has_locals && random.one_in(3)) return local(scope);
   if (scope.can_read_tile && random.one_in(3)) return {{"tile[", tile_index(scope), "]"}, scope.plan.tile};
   if (random.one_in(7)) return read_table(scope);
-  if (!scope.is_inside || random.one_in(8)) {
+  if (!scope.is_inside || (!scope.plan.is_pointwise && random.one_in(8))) {
     const auto offset = [&] { return random.one_in(4) ? linear(scope) : random.between(-2, 2); };
     return neighbour(scope, {offset(), offset(), offset()});
   }
   if (random.one_in(4)) return own_place(scope);
   if (random.one_in(4)) return {{"wide", any_own_subscript(scope)}, scope.plan.wide};
+  if (scope.plan.dimensions == 2 && !scope.plan.is_image_a_view && random.one_in(5))
+    return member(scope, "image[x * h + y]", scope.plan.image);
   return close_neighbour(scope);
 }
 

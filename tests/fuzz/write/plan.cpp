@@ -18,6 +18,7 @@ void plan_launch(Plan& plan, Random& random) {
   plan.id = random.pick({i32, i32, i32, i32, i32, u32, u32, i64, u64, i16});
   plan.uses_groups = random.one_in(4);
   plan.group = group_size(random, plan.dimensions);
+  plan.is_pointwise = !plan.uses_groups && random.one_in(4);
   plan.is_serial = !plan.uses_groups && random.one_in(30);
   using enum Guard;
   plan.guard = plan.uses_groups

@@ -29,7 +29,8 @@ enum class Guard {
 };
 
 struct Plan {
-  bool is_large;  ///< Few are: they take long to compile, and hide a wrong value more often.
+  bool is_large;      ///< Few are: they take long to compile, and hide a wrong value more often.
+  bool is_pointwise;  ///< Most statements use the ids only to find the item's own elements.
   int dimensions;
   Scalar id;
   Guard guard;

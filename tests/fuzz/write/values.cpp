@@ -7,6 +7,7 @@ namespace {
 Code comparison(Random& random) { return random.pick({" < ", " <= ", " > ", " >= ", " == ", " != "}); }
 
 Code any_id(const Scope& scope) {
+  if (scope.plan.is_pointwise) return "terms";
   return id_names.at(scope.random.one_in(2) ? 0 : scope.random.between(0, scope.plan.dimensions - 1));
 }
 
@@ -49,6 +50,7 @@ Code integer_operation(const Scope& scope, const Scalar& type, const Code& a, co
        [&] {
          return fill("$0($1$2$3)", {type, a, random.pick({" >> ", " / ", " % "}), random.between(1, 7)});
        }},
+      {2, [&] { return fill("$0(u32(u64(u32($1)) * u32($2) >> 32) ^ u32($1) * u32($2))", {type, a, b}); }},
       {1, [&] { return fill("$0($1$2)", {type, random.pick({"~", "!"}), a}); }},
       {1,
        [&] {
@@ -140,7 +142,7 @@ Code condition(const Scope& scope) {
   Random& random = scope.random;
   const Scope inner = scope.operand();
   const Code test = scope.choose({
-      {3, [&] { return border_test(scope); }},
+      {when(!scope.plan.is_pointwise, 3), [&] { return border_test(scope); }},
       {2, [&] { return Code{linear(scope), comparison(random), linear(scope)}; }},
       {1, [&] { return fill("u32$0 < u32($1)", {linear(scope), random.pick({"w", "shift", "salt"})}); }},
       {2, [&] { return Code{linear(scope), " % ", random.between(2, 5), random.pick({" == 0", " != 1"})}; }},
