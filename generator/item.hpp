@@ -32,6 +32,9 @@ inline constexpr llvm::StringLiteral fail = "kiln.fail";
 /// `void(i32 id)`: waits for the group's items that have not returned. Ids are constants from 1.
 /// With a suffix for the type, `T(i32 id, i32 Collective, i32 is_signed, T value)` combines their values too.
 inline constexpr llvm::StringLiteral barrier = "kiln_barrier";
+/// `void()`: stands for an access at a fixed place outside a private array. Its attribute of the same name is
+/// the report. Only the variant for KILN_CHECK sees it.
+inline constexpr llvm::StringLiteral overrun = "kiln.overrun";
 /// The C function, with a constant format and constant strings.
 inline constexpr llvm::StringLiteral print = "printf";
 }  // namespace hook

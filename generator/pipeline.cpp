@@ -16,12 +16,13 @@ namespace {
 
 void run_back_ends(GeneratedKernel& kernel, const Machine& machine) {
   Item& item = kernel.item;
+  if (includes(kernel.backends, Backend::cpu))
+    kernel.checked = generate_checked(item, machine, kernel.symbol + "_checked");
+  drop_overruns(item);
   if (includes(kernel.backends, Backend::cuda))
     run_step("print-cuda", nullptr, [&] { kernel.cuda = print_cuda(item); });
   if (includes(kernel.backends, Backend::metal))
     run_step("print-metal", nullptr, [&] { kernel.metal = print_metal(item); });
-  if (includes(kernel.backends, Backend::cpu))
-    kernel.checked = generate_checked(item, machine, kernel.symbol + "_checked");
 
   run_step("rotate-loops", item.function, [&] { rotate_loops(item); });
   {

@@ -26,7 +26,7 @@ ItemWalk::ItemWalk(const Call& call)
 
 std::int64_t ItemWalk::position(Position which, int axis) const {
   switch (which) {
-    case Position::thread_id: return thread_id()[axis];
+    case Position::thread_id: return id_on(axis, unit_, local_);
     case Position::extent: return call_.extent().size[axis];
     case Position::local_id: return local_[axis];
     case Position::group_id: return unit_[axis];
@@ -40,9 +40,7 @@ Size3 ItemWalk::thread_id(std::int64_t item) const {
 }
 
 Size3 ItemWalk::thread_id(const Size3& unit, const Size3& local) const {
-  Size3 id = call_.extent().origin;
-  for (int axis = 0; axis < 3; ++axis) id[axis] += unit[axis] * size_[axis] + local[axis];
-  return id;
+  return {id_on(0, unit, local), id_on(1, unit, local), id_on(2, unit, local)};
 }
 
 }  // namespace kiln::detail

@@ -60,6 +60,9 @@ class ItemWalk {
     return {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
   }
   [[nodiscard]] Size3 thread_id(const Size3& unit, const Size3& local) const;
+  [[nodiscard]] std::int64_t id_on(int axis, const Size3& unit, const Size3& local) const {
+    return call_.extent().origin[axis] + unit[axis] * size_[axis] + local[axis];
+  }
 
   Call original_, call_;
   Size3 units_, size_ = {1, 1, 1};

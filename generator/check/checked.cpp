@@ -57,11 +57,18 @@ void copy_item(CheckedVariant& variant, const llvm::Twine& symbol) {
   }
 }
 
-void report_failures(const CheckedVariant& variant) {
+void report_failures(CheckedVariant& variant) {
   for (llvm::CallInst* call : instructions_of<llvm::CallInst>(*variant.entry)) {
-    if (!calls(*call, hook::fail)) continue;
     llvm::IRBuilder<> builder(call);
-    replace_and_erase(*call, variant.call(builder, "fail", builder.getVoidTy(), call->getArgOperand(0)));
+    if (calls(*call, hook::fail)) {
+      replace_and_erase(*call, variant.call(builder, "fail", builder.getVoidTy(), call->getArgOperand(0)));
+    } else if (calls(*call, hook::overrun)) {
+      const auto [file, line] = variant.source_of(*call);
+      const detail::TextOffset report = variant.intern(call->getFnAttr(hook::overrun).getValueAsString());
+      replace_and_erase(
+          *call, variant.call(builder, "overrun", builder.getVoidTy(),
+                              {builder.getInt32(file), builder.getInt32(line), builder.getInt32(report)}));
+    }
   }
 }
 

@@ -45,15 +45,9 @@ class ObjectLister {
     variant_.objects.push_back(object);
   }
 
-  /// Looks through arrays and wrappers such as std::array.
-  static llvm::Type* element_type(llvm::Type* type) {
-    while (type->getNumContainedTypes() == 1) type = type->getContainedType(0);
-    return type;
-  }
-
   /// An array of bytes may be storage for any type, so its elements are as large as its indexing allows.
   std::uint64_t element_bytes(llvm::Type* type, const llvm::Value& address) const {
-    llvm::Type* element = element_type(type);
+    llvm::Type* element = innermost_element(type);
     return std::max<std::uint64_t>(element->isIntegerTy(8)
                                        ? least_stride(address, layout_.getTypeAllocSize(type), layout_)
                                        : layout_.getTypeAllocSize(element),
@@ -100,7 +94,7 @@ class ObjectLister {
     llvm::Type* type = table.getValueType();
     add(table, {CheckedObject::Kind::table, variant_.intern(name), variant_.tables.size(),
                 layout_.getTypeAllocSize(type),
-                std::max<std::uint64_t>(layout_.getTypeAllocSize(element_type(type)), 1)});
+                std::max<std::uint64_t>(layout_.getTypeAllocSize(innermost_element(type)), 1)});
     variant_.tables.push_back(&table);
   }
 

@@ -73,7 +73,7 @@ class Checker {
           "use a template parameter, a switch or std::variant in place of the pointer or virtual function");
     if (calls(call, hook::print)) return check_print(call);
     if (is_native(callee->getIntrinsicID()) || find_math_function(llvm::cast<llvm::CallInst>(call)) ||
-        calls(call, hook::fail) || is_barrier(call))
+        calls(call, hook::fail) || calls(call, hook::overrun) || is_barrier(call))
       return;
     for (const llvm::Value* argument : call.args())
       if (argument->getType()->isFloatingPointTy()) check_type(call, *argument);

@@ -123,6 +123,7 @@ void Inliner::flatten(llvm::Function& function, const Declaration& kernel) {
              "call large helpers from a loop rather than from many places, or split the kernel");
     inline_call(*call);
   }
+  mark_overruns(function);
   run_passes(function, "lower-expect,sroa,early-cse,simplifycfg");
   if (calls_itself(function))
     run_passes(function, "instcombine<no-verify-fixpoint>,tailcallelim,simplifycfg");

@@ -10,10 +10,12 @@ namespace {
 /// Loops stay unrotated, and nothing duplicates control flow: people read the printed result, and each
 /// barrier must stay one place.
 void optimise(llvm::Function& function) {
-  run_passes(function,
-             "sroa,early-cse<memssa>,sccp,instcombine<no-verify-fixpoint>,simplifycfg,"
-             "loop(loop-unroll-full),sroa,gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,dse,adce,"
-             "simplifycfg");
+  mark_overruns(function);
+  run_passes(
+      function,
+      "sroa,early-cse<memssa>,sccp,instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full)");
+  mark_overruns(function);
+  run_passes(function, "sroa,gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg");
 }
 
 /// Optimising resolves indirect calls and ends recursions of constant depth, which lets more be inlined.

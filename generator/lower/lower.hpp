@@ -17,4 +17,7 @@ Item lower(const Declaration& kernel, llvm::Module& module, Inliner& inliner);
 /// barrier, where the CPU lends the accumulator to other items.
 void set_accumulators_apart(const Item& item);
 
+/// Removes each `hook::overrun`, which readies the item for the back ends.
+void drop_overruns(const Item& item);
+
 }  // namespace kiln::gen

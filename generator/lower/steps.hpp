@@ -18,6 +18,9 @@ bool align_copies_as_parameters(const Item& item);
 /// Evaluates the `long double` math that <random> applies to constants. True if it found any.
 bool fold_long_double(llvm::Function& function);
 
+/// Turns accesses that are certain to miss their private array into `hook::overrun`, before SROA drops them.
+void mark_overruns(llvm::Function& function);
+
 /// Cuts a function off at each `assert` failure, `throw` and `abort`, before any of it is inlined.
 void mark_failures(llvm::Function& function);
 

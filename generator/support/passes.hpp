@@ -43,6 +43,12 @@ inline void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) 
   old.eraseFromParent();
 }
 
+/// Looks through arrays, and through wrappers such as std::array.
+inline llvm::Type* innermost_element(llvm::Type* type) {
+  while (type->getNumContainedTypes() == 1) type = type->getContainedType(0);
+  return type;
+}
+
 /// Declares that calls of a function can be moved, merged and dropped freely.
 inline void make_pure(llvm::Function& function) {
   function.setDoesNotAccessMemory();

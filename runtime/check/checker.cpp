@@ -95,11 +95,15 @@ std::string Checker::name_of(std::int64_t item) const {
   return concatenate("work item (", x, ", ", y, ", ", z, ")");
 }
 
+void Checker::report(SourceLine source, std::string_view problem) const {
+  fail_in_item(walk_.call(), walk_.thread_id(), concatenate(line_of(source), ": ", problem));
+}
+
 void Checker::report(const CheckedAccess& access, const MemoryObject* object, const std::byte* address,
                      std::string_view problem) const {
-  fail_in_item(
-      walk_.call(), walk_.thread_id(),
-      concatenate(line_of(access.source), ": ", verb_for(access), " ",
+  report(
+      access.source,
+      concatenate(verb_for(access), " ",
                   object != nullptr ? object->describe(address) : "memory that it was not given", problem));
 }
 
@@ -155,6 +159,10 @@ Origin kiln_check_recall_origin(Checker* checker, const std::byte* place) {
 
 void kiln_check_fail(Checker* checker, std::int32_t site) {
   throw_if_failed(checker->walk().call(), {site, checker->walk().thread_id()});
+}
+
+void kiln_check_overrun(Checker* checker, TextOffset file, std::uint32_t line, TextOffset report) {
+  checker->report({file, line}, checker->walk().call().code().checked->text + report);
 }
 
 float kiln_check_multiply_add32(float a, float b, float c) { return multiply_add(a, b, c); }

@@ -31,6 +31,7 @@ class Checker {
   void fence(std::uint32_t flags);
   void keep_origin(const std::byte* place, Origin origin) { origins_[place] = origin; }
   [[nodiscard]] Origin recall_origin(const std::byte* place) const;
+  [[noreturn]] void report(SourceLine source, std::string_view problem) const;
 
  private:
   /// Ends the running item alone.

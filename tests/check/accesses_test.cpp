@@ -54,6 +54,16 @@ TEST(Accesses, ToEveryKindOfMemory) {
                                   kiln::Shared<int>(7), counting(8), out));
 }
 
+TEST(Accesses, ToAnArrayThatTheOptimiserRemoves) {
+  std::vector<int> out(1);
+  kiln::launch<sum_window>(counting(5), out, false, false);
+  EXPECT_EQ(out[0], 6);
+  EXPECT_TRUE(
+      reports<sum_window>({line_marked("unrolled") + ": writes element 4 of 'window' (a private array of 4 "},
+                          counting(5), out, true, false));
+  EXPECT_TRUE(reports<sum_window>({"reads element -1 of 'window'"}, counting(5), out, false, true));
+}
+
 TEST(Accesses, ThatAGpuWouldNotSurvive) {
   std::vector<std::uint8_t> bytes(10);
   const auto reports_at = [&](const std::array<int, 2>& at, const std::string& text) {

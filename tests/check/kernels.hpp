@@ -48,6 +48,17 @@ KILN_KERNEL void index_own_memory(Weights weights, std::array<int, 5> at, Ints o
   out[i] = counts[i % 4] + primes[at[2]] + weights.values[at[3]] + words[i % 2][at[4]];
 }
 
+/// Its loops unroll, after which the array is only registers.
+KILN_KERNEL void sum_window(ConstInts in, Ints out, bool writes_too_far, bool reads_too_early) {
+  int window[4];
+  for (int k = 0; k <= 4; ++k)
+    if (k < 4 || writes_too_far) window[k] = in[k];  // @unrolled
+  int sum = 0;
+  for (int k = -1; k < 4; ++k)
+    if (k >= 0 || reads_too_early) sum += window[k];
+  out[kiln::thread_id().x] = sum;
+}
+
 KILN_KERNEL_WITH(.group = {8})
 void fill_sized(kiln::Shared<int> cells, ConstInts at, Ints out) {
   cells[at[kiln::local_id().x]] = 1;

@@ -88,6 +88,8 @@ void kiln_check_fence(Checker* checker, std::uint32_t flags);
 void kiln_check_keep_origin(Checker* checker, const std::byte* place, Origin origin);
 Origin kiln_check_recall_origin(Checker* checker, const std::byte* place);
 void kiln_check_fail(Checker* checker, std::int32_t site);
+/// For an access that the generator has already found to be out of bounds.
+void kiln_check_overrun(Checker* checker, TextOffset file, std::uint32_t line, TextOffset report);
 /// `a * b + c`, fused if the instruction set in use would.
 float kiln_check_multiply_add32(float a, float b, float c);
 double kiln_check_multiply_add64(double a, double b, double c);
