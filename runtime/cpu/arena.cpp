@@ -18,7 +18,8 @@ tbb::task_arena* own_arena() {
     const auto threads = cpu_settings().threads;
     if (!threads) return nullptr;
     if (*threads > tbb::info::default_concurrency()) {
-      [[maybe_unused]] static const auto* const raised =
+      // Were the pointer optimised away, a leak checker would report the object.
+      [[gnu::used]] static const auto* const raised =
           new tbb::global_control(tbb::global_control::max_allowed_parallelism, *threads);
     }
     return new tbb::task_arena(*threads);
