@@ -1,6 +1,7 @@
 #include "reference/fibers.hpp"
 
 #include "fail.hpp"
+#include "sanitizers.hpp"
 
 #include <sys/mman.h>
 
@@ -14,6 +15,13 @@ constexpr std::size_t stack_bytes = std::size_t{4} << 20;
 constexpr std::size_t guard_bytes = std::size_t{64} << 10;
 
 thread_local Fibers* starting = nullptr;
+
+void switch_context(ucontext_t& from, const ucontext_t& to, std::span<const std::byte> stack) {
+  void* frames = nullptr;
+  leave_stack(&frames, stack);
+  swapcontext(&from, &to);
+  arrive_on_stack(frames);
+}
 
 }  // namespace
 
@@ -30,33 +38,45 @@ Fibers::Fibers(std::size_t count, std::function<void()> body)
   }
 }
 
-Fibers::~Fibers() { munmap(stacks_, fibers_.size() * stack_bytes); }
+Fibers::~Fibers() {
+  for (std::size_t index = 0; index < fibers_.size(); ++index)
+    if (fibers_[index].is_paused) forget_stack(stack_of(index));
+  munmap(stacks_, fibers_.size() * stack_bytes);
+}
 
-void Fibers::start() {
+std::span<std::byte> Fibers::stack_of(std::size_t index) const {
+  return {stacks_ + index * stack_bytes + guard_bytes, stack_bytes - guard_bytes};
+}
+
+/// Its own frame outlives what AddressSanitizer keeps for the stack.
+[[gnu::no_sanitize_address]] void Fibers::start() {
   Fibers& self = *starting;
+  self.caller_stack_ = arrive_on_stack(nullptr);
   try {
     self.body_();
   } catch (...) {
     self.thrown_ = std::current_exception();
   }
+  leave_stack(nullptr, self.caller_stack_);
 }
 
 bool Fibers::resume(std::size_t index) {
   running_ = &fibers_[index];
+  const std::span<std::byte> stack = stack_of(index);
   if (!std::exchange(running_->is_paused, false)) {
-    running_->context.uc_stack = {stacks_ + index * stack_bytes + guard_bytes, 0, stack_bytes - guard_bytes};
+    running_->context.uc_stack = {stack.data(), 0, stack.size()};
     running_->context.uc_link = &caller_;
     makecontext(&running_->context, start, 0);
     starting = this;
   }
-  swapcontext(&caller_, &running_->context);
+  switch_context(caller_, running_->context, stack);
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
   return running_->is_paused;
 }
 
 void Fibers::pause() {
   running_->is_paused = true;
-  swapcontext(&running_->context, &caller_);
+  switch_context(running_->context, caller_, caller_stack_);
 }
 
 }  // namespace kiln::detail

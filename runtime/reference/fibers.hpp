@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <span>
 #include <vector>
 
 namespace kiln::detail {
@@ -30,11 +31,13 @@ class Fibers {
   };
 
   static void start();
+  [[nodiscard]] std::span<std::byte> stack_of(std::size_t index) const;
 
   std::function<void()> body_;
   std::vector<Fiber> fibers_;
   std::byte* stacks_;
   ucontext_t caller_{};
+  std::span<const std::byte> caller_stack_;
   Fiber* running_ = nullptr;
   std::exception_ptr thrown_;
 };

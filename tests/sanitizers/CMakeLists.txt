@@ -14,7 +14,8 @@ kiln_strict(host_threads_test)
 
 function(add_host_threads_run name)
   add_test(NAME host-threads.${name} COMMAND host_threads_test --gtest_brief=1)
-  set_tests_properties(host-threads.${name} PROPERTIES ENVIRONMENT "KILN_DEVICE=cpu;${ARGN}" LABELS runtime)
+  set_tests_properties(host-threads.${name} PROPERTIES ENVIRONMENT "KILN_DEVICE=cpu;${ARGN}" LABELS runtime
+    FAIL_REGULAR_EXPRESSION "ASan is ignoring")
 endfunction()
 add_host_threads_run(callers-arena)
 add_host_threads_run(own-arena KILN_THREADS=5)
