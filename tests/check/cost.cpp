@@ -1,5 +1,5 @@
-// Prints the time and the memory that one launch of a few typical kernels takes. Run it with and without
-// KILN_CHECK=1 for the table in docs/debugging.md.
+// Prints the processor time and the memory that one launch of a few typical kernels takes. Run it with and
+// without KILN_CHECK=1 for the table in docs/debugging.md.
 #include <kiln/kiln.hpp>
 
 #include <sys/resource.h>
@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
+#include <limits>
 #include <vector>
 
 using Plane = kiln::View<float, 2>;
@@ -50,16 +51,17 @@ void measure(const char* kernel, int side) {
   const std::vector<float> in(static_cast<std::size_t>(side) * side, 1);
   std::vector<float> out = in;
   const long before = peak_kilobytes();
-  std::chrono::duration<double, std::nano> best = std::chrono::hours(1);
+  std::clock_t best = std::numeric_limits<std::clock_t>::max();
   for (int run = 0; run < 5; ++run) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     kiln::Device::cpu().launch(kernel, kiln::Extent{side, side}, ConstPlane(in, side, side),
                                Plane(out, side, side));
-    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
+    best = std::min(best, std::clock() - start);
   }
   const auto items = static_cast<double>(in.size());
   std::printf("%-16s %5d x %-5d %7.2f ns and %5.1f bytes for each item\n", kernel, side, side,
-              best.count() / items, static_cast<double>(peak_kilobytes() - before) * 1024 / items);
+              1e9 * best / CLOCKS_PER_SEC / items,
+              static_cast<double>(peak_kilobytes() - before) * 1024 / items);
 }
 
 }  // namespace
