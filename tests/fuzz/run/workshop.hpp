@@ -6,6 +6,8 @@
 #include <kiln/registry.hpp>
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace fuzz {
 
