@@ -31,7 +31,7 @@ llvm::Value* Lanes::copy(llvm::Value* value, int row, int part) {
 
 llvm::Value* Lanes::offset(llvm::Value* value, std::int64_t amount) {
   if (amount == 0) return value;
-  if (value->getType()->isPointerTy()) return builder.CreatePtrAdd(value, builder.getInt64(amount));
+  if (value->getType()->isPtrOrPtrVectorTy()) return builder.CreatePtrAdd(value, builder.getInt64(amount));
   return builder.CreateAdd(value, llvm::ConstantInt::get(value->getType(), amount, /*IsSigned=*/true));
 }
 

@@ -31,7 +31,7 @@ class Lanes {
   /// The first lane of a part of a value that is not varying.
   llvm::Value* scalar(llvm::Value* value, int row, int part = 0);
   llvm::Value* vector(llvm::Value* value, int row, int part);
-  /// Adds to an integer or a pointer.
+  /// Adds to an integer or a pointer, or to each of a vector of them.
   llvm::Value* offset(llvm::Value* value, std::int64_t amount);
 
   [[nodiscard]] llvm::VectorType* vector_of(llvm::Type* type) const {
