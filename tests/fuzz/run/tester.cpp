@@ -90,8 +90,9 @@ Verdicts Tester::test(std::span<const std::string> sources) {
     return verdicts;
   } catch (const Failure& failure) {
     if (sources.size() == 1) return {failure};
-    for (const auto half : {sources.first(sources.size() / 2), sources.subspan(sources.size() / 2)})
-      std::ranges::move(test(half), std::back_inserter(verdicts));
+    const std::size_t middle = workshop_.suspect(failure).value_or(sources.size() / 2);
+    for (const auto part : {sources.first(middle), sources.subspan(middle, 1), sources.subspan(middle + 1)})
+      if (!part.empty()) std::ranges::move(test(part), std::back_inserter(verdicts));
     // Kernels that build apart must build together.
     if (std::ranges::none_of(verdicts, &std::optional<Failure>::has_value)) verdicts.front() = failure;
     return verdicts;

@@ -29,6 +29,14 @@ Workshop::~Workshop() {
   remove_all(folder_, ignored);
 }
 
+std::string Workshop::name_prefix() const { return "batch" + std::to_string(batches_) + "_"; }
+
+std::optional<std::size_t> Workshop::suspect(const Failure& failure) const {
+  const std::size_t place = failure.detail.find(name_prefix());
+  if (place == std::string::npos) return std::nullopt;
+  return std::stoul(failure.detail.substr(place + name_prefix().size()));
+}
+
 void Workshop::run(const char* stage, const std::string& command) const {
   if (const auto trouble = trouble_in("cd '" + folder_.string() + "' && " + command))
     throw Failure{stage, *trouble};
@@ -49,7 +57,7 @@ std::vector<Workshop::Kernel> Workshop::build(std::span<const std::string> sourc
   std::vector<std::string> names;
   std::string text = preamble();
   for (const std::string& source : sources) {
-    names.push_back("batch" + std::to_string(batches_) + "_" + std::to_string(names.size()));
+    names.push_back(name_prefix() + std::to_string(names.size()));
     text += in_namespace(names.back(), source);
   }
   std::ofstream(folder_ / "kernels.hpp") << text;

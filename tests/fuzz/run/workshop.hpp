@@ -6,6 +6,7 @@
 #include <kiln/registry.hpp>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,11 @@ class Workshop {
   /// Throws the Failure of the first tool that fails.
   [[nodiscard]] std::vector<Kernel> build(std::span<const std::string> sources);
 
+  /// Which of the last batch's kernels a tool's message names, if any.
+  [[nodiscard]] std::optional<std::size_t> suspect(const Failure& failure) const;
+
  private:
+  [[nodiscard]] std::string name_prefix() const;
   void run(const char* stage, const std::string& command) const;
   [[nodiscard]] std::shared_ptr<void> compile(const char* stage, const std::string& command) const;
 
