@@ -120,6 +120,18 @@ TEST(Memory, GathersAndScatters) {
   EXPECT_TRUE(agree(out, wanted));
 }
 
+KILN_KERNEL void steps_at(std::span<const int> table, std::span<int> places) {
+  int& place = places[kiln::thread_id().x];
+  const int upper = table[place + 1L];
+  place = upper - table[place];
+}
+
+TEST(Memory, GatheredNeighboursInFallingOrder) {
+  auto places = tabulate(131, [](int i) { return i * 7 % 50; });
+  kiln::launch<steps_at>(tabulate(51, [](int i) { return i * i; }), places);
+  EXPECT_TRUE(agree(places, tabulate(131, [](int i) { return i * 7 % 50 * 2 + 1; })));
+}
+
 KILN_KERNEL void swap_if_greater(std::span<int> a, std::span<int> b) {
   const int i = kiln::thread_id().x;
   if (a[i] > b[i]) std::swap(a[i], b[i]);
