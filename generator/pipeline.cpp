@@ -1,6 +1,7 @@
 #include "pipeline.hpp"
 
 #include "analyse/bounds.hpp"
+#include "analyse/merged_guards.hpp"
 #include "check/checked.hpp"
 #include "cpu/library.hpp"
 #include "lower/lower.hpp"
@@ -25,8 +26,10 @@ void run_back_ends(GeneratedKernel& kernel, const Machine& machine) {
     run_step("print-metal", nullptr, [&] { kernel.metal = print_metal(item); });
 
   run_step("rotate-loops", item.function, [&] { rotate_loops(item); });
+  run_step("unmerge-guards", item.function, [&] { unmerge_guards(item); });
   {
     LinearAnalysis analysis(item);
+    analysis.assume_zero_origin();
     const std::vector<IdTest> tests = find_id_tests(analysis);
     run_step("derive-extent", kernel.extent.function,
              [&] { kernel.extent = derive_extent(analysis, tests, kernel.symbol + "_extent"); });

@@ -30,6 +30,8 @@ class Evaluator {
       : analysis_(analysis), builder_(builder), inputs_(std::move(inputs)) {}
 
   llvm::Value* evaluate(const llvm::SCEV* expression);
+  /// Works out a value that the analysis has found to be fixed.
+  llvm::Value* copy(llvm::Value* value);
 
   /// Confines the group ids, which inequalities may then mention.
   void set_groups(const IdBox& groups) { groups_ = groups; }
@@ -45,7 +47,6 @@ class Evaluator {
   llvm::Value* crossing(std::int64_t slope, llvm::Value* constant);
 
  private:
-  llvm::Value* copy(llvm::Value* value);
   Span range(const Variable& variable, const IdBox& box);
 
   LinearAnalysis& analysis_;

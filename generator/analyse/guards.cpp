@@ -3,6 +3,7 @@
 #include "analyse/evaluator.hpp"
 #include "support/passes.hpp"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
@@ -48,6 +49,27 @@ bool is_visible(const llvm::Instruction& instruction, const Item& item) {
   llvm::SmallVector<const llvm::Value*> objects;
   llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
   return !llvm::all_of(objects, [&](const llvm::Value* object) { return item.is_within_group(object); });
+}
+
+/// As in `assert(a.size() == b.size())` ahead of the guard: any one item reports it for all.
+bool fails_on_arguments_alone(const llvm::Instruction& instruction, LinearAnalysis& analysis) {
+  if (!calls(instruction, hook::fail)) return false;
+  return llvm::all_of(llvm::drop_begin(llvm::inverse_depth_first(instruction.getParent())),
+                      [&](const llvm::BasicBlock* block) {
+                        const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
+                        return branch != nullptr &&
+                               (branch->isUnconditional() || analysis.is_fixed(branch->getCondition()));
+                      });
+}
+
+/// The arms of a branch may each have their own copy of a guard.
+KnownResults consequences(const llvm::ICmpInst& comparison, bool result, llvm::ArrayRef<IdTest> tests) {
+  KnownResults known = {{&comparison, result}};
+  for (const IdTest& test : tests)
+    if (const auto implied =
+            llvm::isImpliedCondition(&comparison, test.comparison, comparison.getDataLayout(), result))
+      known.try_emplace(test.comparison, *implied);
+  return known;
 }
 
 bool is_idle(const Item& item, const llvm::DenseSet<const llvm::BasicBlock*>& visible,
@@ -114,18 +136,19 @@ std::vector<IdTest> find_id_tests(LinearAnalysis& analysis) {
   const Item& item = analysis.item();
   llvm::DenseSet<const llvm::BasicBlock*> visible;
   for (const llvm::Instruction& instruction : llvm::instructions(*item.function))
-    if (is_visible(instruction, item)) visible.insert(instruction.getParent());
+    if (is_visible(instruction, item) && !fails_on_arguments_alone(instruction, analysis))
+      visible.insert(instruction.getParent());
 
   std::vector<IdTest> tests;
-  for (llvm::ICmpInst* comparison : instructions_of<llvm::ICmpInst>(*item.function)) {
-    auto test = as_id_test(*comparison, analysis);
-    if (!test) continue;
-    const bool is_same_each_time = llvm::none_of(test->high.region.edge.terms,
+  for (llvm::ICmpInst* comparison : instructions_of<llvm::ICmpInst>(*item.function))
+    if (auto test = as_id_test(*comparison, analysis)) tests.push_back(std::move(*test));
+  for (IdTest& test : tests) {
+    const bool is_same_each_time = llvm::none_of(test.high.region.edge.terms,
                                                  [](const auto& term) { return term.first.loop != nullptr; });
-    for (const bool result : {test->high.result, !test->high.result})
-      if (is_same_each_time && !test->idle_if && is_idle(item, visible, {{comparison, result}}))
-        test->idle_if = result;
-    tests.push_back(std::move(*test));
+    for (const bool result : {test.high.result, !test.high.result})
+      if (is_same_each_time && !test.idle_if &&
+          is_idle(item, visible, consequences(*test.comparison, result, tests)))
+        test.idle_if = result;
   }
   return tests;
 }

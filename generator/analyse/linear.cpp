@@ -87,7 +87,22 @@ Linear LinearAnalysis::add(Linear left, const Linear& right, const llvm::SCEV* f
   llvm::append_range(left.provided, right.provided);
   left.is_exact_signed &= right.is_exact_signed;
   left.is_exact_unsigned &= right.is_exact_unsigned;
-  return left;
+  return assumes_zero_origin_ ? with_thread_ids(std::move(left)) : left;
+}
+
+Linear LinearAnalysis::with_thread_ids(Linear sum) {
+  for (int axis = 0; axis < item_.dimensions; ++axis) {
+    const Variable group{Position::group_id, axis};
+    const Variable local{Position::local_id, axis};
+    const llvm::SCEV* step = sum.coefficient(local);
+    if (step == nullptr || sum.coefficient({.axis = axis}) != nullptr ||
+        sum.coefficient(group) != algebra_.getMulExpr(step, number(item_.group[axis])))
+      continue;
+    llvm::erase_if(sum.terms, [&](const auto& term) { return term.first == group || term.first == local; });
+    sum.terms.emplace_back(Variable{.axis = axis}, step);
+    needs_zero_origin_ = true;
+  }
+  return sum;
 }
 
 std::optional<Linear> LinearAnalysis::derive_arithmetic(llvm::BinaryOperator& operation) {

@@ -87,6 +87,7 @@ class LinearAnalysis {
   [[nodiscard]] const Item& item() const { return item_; }
   [[nodiscard]] llvm::ScalarEvolution& algebra() { return algebra_; }
   [[nodiscard]] const llvm::LoopInfo& loops() const { return loops_; }
+  [[nodiscard]] const llvm::DominatorTree& dominators() const { return facts_.dominators; }
 
   /// Whether a value depends on the launch alone, and can be worked out before any item runs.
   bool is_fixed(const llvm::Value* value);
@@ -101,6 +102,11 @@ class LinearAnalysis {
   std::vector<Inequality> within(const Linear& value, const llvm::APInt& low, const llvm::APInt& high);
   /// Has later answers take one value for another. They then hold only where that is so.
   void assume_equal(const llvm::Value* value, llvm::Value* replacement);
+  /// Has later answers take `group_id * group_size + local_id` for the thread id, as it is without
+  /// `Extent::at`.
+  void assume_zero_origin() { assumes_zero_origin_ = true; }
+  /// Whether any answer so far rests on that.
+  [[nodiscard]] bool needs_zero_origin() const { return needs_zero_origin_; }
   /// Every load, store and atomic whose buffer is known.
   std::vector<Access> accesses();
 
@@ -111,6 +117,7 @@ class LinearAnalysis {
   Linear leaf(llvm::Value* value, bool is_signed);
   /// `left + factor * right`.
   Linear add(Linear left, const Linear& right, const llvm::SCEV* factor);
+  Linear with_thread_ids(Linear sum);
   const llvm::SCEV* number(std::int64_t value);
   std::optional<Access> access(llvm::Instruction& instruction);
 
@@ -121,6 +128,7 @@ class LinearAnalysis {
   llvm::DenseMap<const llvm::Value*, bool> fixed_;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> assumed_;
   std::map<const llvm::Value*, std::optional<Linear>> known_;
+  bool assumes_zero_origin_ = false, needs_zero_origin_ = false;
 };
 
 std::optional<std::int64_t> as_constant(const llvm::SCEV* expression);

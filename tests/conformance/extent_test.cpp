@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <climits>
 
 namespace {
@@ -58,6 +59,45 @@ TEST(Extent, ComesFromGuards) {
   EXPECT_EQ(visits<strides_over>(77), 77);
   EXPECT_EQ(kiln::info<guard_in_helper>().extent_param_indices, (std::array{2, -1, -1}));
   EXPECT_EQ(kiln::info<guard_from_struct>().extent_param_indices, (std::array{1, 1, -1}));
+}
+
+KILN_KERNEL void power_of_two_guards(std::span<int> cells) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (x >= 8 || y >= 8) return;
+  ++cells[y * 8 + x];
+}
+
+KILN_KERNEL void guard_and_parity(std::span<int> cells) {
+  const int i = kiln::thread_id().x;
+  if (i < 64 && i % 2 == 0) ++cells[i / 2];
+}
+
+KILN_KERNEL void asserts_first(std::span<int> cells, int width, int height) {
+  assert(width > 0);
+  const auto [x, y, z] = kiln::thread_id();
+  if (x < width && y < height) ++cells[y * width + x];
+}
+
+KILN_KERNEL void guard_in_each_arm(std::span<int> cells, int n, std::span<const int> source) {
+  const int i = kiln::thread_id().x;
+  if (source.empty()) {
+    if (i < n) ++cells[n - 1 - i];
+  } else if (i < n) {
+    cells[n - 1 - i] = source[i];
+  }
+}
+
+KILN_KERNEL void id_from_group(std::span<int> cells, int n) {
+  const int i = kiln::group_id().x * kiln::group_size().x + kiln::local_id().x;
+  if (i < n) ++cells[i];
+}
+
+TEST(Extent, ComesFromGuardsInAnyForm) {
+  EXPECT_EQ(visits<power_of_two_guards>(100), 64);
+  EXPECT_EQ(visits<guard_and_parity>(100), 32);
+  EXPECT_EQ(visits<asserts_first>(100, 5, 7), 35);
+  EXPECT_EQ(visits<guard_in_each_arm>(100, 37, Cells()), 37);
+  EXPECT_EQ(visits<id_from_group>(1000, 600), 600);
 }
 
 KILN_KERNEL void not_a_guard(std::span<int> cells, int n) {
@@ -191,6 +231,25 @@ TEST(Bounds, AShortBufferIsRefusedBeforeAnythingRuns) {
   EXPECT_TRUE(
       fails_with({"'cells'"}, [&] { kiln::launch<scalars_swapped>(kiln::Extent{10, 11}, out, 10, 11); }));
   EXPECT_EQ(visited(out), 0);
+}
+
+using Row = std::array<int, 100>;
+
+KILN_KERNEL void copy_rows(std::span<const Row> in, std::span<Row> out) {
+  const int i = kiln::thread_id().x;
+  out[i] = in[i];
+}
+
+TEST(Bounds, AreCheckedPastAssertionsBranchesOnArgumentsAndLoops) {
+  EXPECT_TRUE(fails_with({"element 34 of 'cells'"}, [] { visits<asserts_first>(34, 5, 7); }));
+  EXPECT_TRUE(fails_with({"element 36 of 'source'"}, [] { visits<guard_in_each_arm>(100, 37, Cells(36)); }));
+  EXPECT_TRUE(fails_with({"element 599 of 'cells'"}, [] { visits<id_from_group>(599, 600); }));
+  std::vector<Row> rows(9);
+  EXPECT_TRUE(fails_with({"element 8 of 'in'"}, [&] { kiln::launch<copy_rows>(std::vector<Row>(8), rows); }));
+
+  Cells cells(256);
+  kiln::launch<id_from_group>(kiln::Extent{256}.at(1000), cells, 2000);
+  EXPECT_EQ(visited(cells), 256);
 }
 
 TEST(Bounds, ALaunchThatStaysInsideIsNot) {
