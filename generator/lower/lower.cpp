@@ -27,7 +27,10 @@ void inline_and_optimise(Item& item, Inliner& inliner) {
     const bool has_shrunk = item.function->getInstructionCount() < size;
     const bool has_folded = fold_long_double(*item.function);
     const bool has_realigned = align_copies_as_parameters(item);
-    if (!inliner.inline_remaining_calls(item) && !has_folded && !has_realigned && !has_shrunk) break;
+    const bool has_settled =
+        !inliner.inline_remaining_calls(item) && !has_folded && !has_realigned && !has_shrunk;
+    // Last, since the optimiser may yet find a call's one target.
+    if (has_settled && !resolve_indirect_calls(*item.function)) break;
   }
   run_passes(*item.function, "lower-constant-intrinsics");
 }

@@ -21,6 +21,10 @@ bool fold_long_double(llvm::Function& function);
 /// Turns accesses that are certain to miss their private array into `hook::overrun`, before SROA drops them.
 void mark_overruns(llvm::Function& function);
 
+/// Turns a call through a pointer that can hold only known functions, as std::visit makes, into a switch
+/// between direct calls. True if it found any.
+bool resolve_indirect_calls(llvm::Function& function);
+
 /// Cuts a function off at each `assert` failure, `throw` and `abort`, before any of it is inlined.
 void mark_failures(llvm::Function& function);
 

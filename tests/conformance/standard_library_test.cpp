@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <complex>
+#include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <numeric>
 #include <optional>
@@ -79,7 +81,19 @@ T complex_arithmetic(int i) {
   return std::abs(w) + std::arg(z) + std::norm(std::conj(z));
 }
 
+/// Some points lie on the branch cuts, where the sign of a zero chooses the side.
+template <class T>
+T complex_inverses(int i) {
+  const std::complex<T> z(static_cast<T>(i % 7 - 3) * 0.75F,
+                          static_cast<T>(i / 7 % 5 - 2) * (i % 2 == 0 ? 0.75F : -0.75F));
+  const std::complex<T> w = std::asin(z) + T{2} * std::acos(z) + T{3} * std::atan(z) + T{4} * std::asinh(z) +
+                            T{5} * std::acosh(z) + T{6} * std::atanh(z);
+  return i / 70 % 2 == 0 ? w.real() : w.imag();
+}
+
 TEST(StandardLibrary, Complex) {
+  EXPECT_TRUE(runs_as_on_host<complex_inverses<float>>(1e-5));
+  EXPECT_TRUE(runs_as_on_host<complex_inverses<double>>(1e-13));
   EXPECT_TRUE(runs_as_on_host<complex_arithmetic<float>>(1e-5));
   EXPECT_TRUE(runs_as_on_host<complex_arithmetic<double>>(1e-13));
 }
@@ -104,7 +118,45 @@ double visited(int i) {
   return std::visit([](const auto& one) { return one.area(); }, shape) +
          (std::holds_alternative<Box>(shape) ? std::get<Box>(shape).height : 0);
 }
-TEST(StandardLibrary, Variant) { EXPECT_TRUE(runs_as_on_host<visited>()); }
+
+double visited_in_pairs(int i) {
+  using Number = std::variant<int, double>;
+  return std::visit([](auto a, auto b) -> double { return a / b; }, i % 2 == 0 ? Number(i) : Number(i * 1.5),
+                    i % 3 == 0 ? Number(7) : Number(4.0));
+}
+
+TEST(StandardLibrary, Variant) {
+  EXPECT_TRUE(runs_as_on_host<visited>());
+  EXPECT_TRUE(runs_as_on_host<visited_in_pairs>());
+}
+
+int doubled(int i) { return 2 * i; }
+int raised(int i) { return i + 9; }
+int negated(int i) { return -i; }
+
+int through_pointers(int i) {
+  static constexpr std::array table = {doubled, raised, negated};
+  auto* function = i % 2 == 0 ? doubled : raised;
+  for (int k = 0; k < i % 5; ++k) {
+    i = function(i) & 1023;
+    function = table[i % 3];
+  }
+  return std::invoke(function, i);
+}
+TEST(StandardLibrary, CallsThroughKnownPointers) { EXPECT_TRUE(runs_as_on_host<through_pointers>()); }
+
+long c_library(int i) {
+  static constexpr std::array words = {"", "a", "ab", "b"};
+  const std::div_t narrow = std::div(i - 50, 7);
+  const std::ldiv_t wide = std::div(i * 1'000'000'007L, -13L);
+  const int order = std::strcmp(words[i % 4], words[i / 4 % 4]);
+  return narrow.quot * 10 + narrow.rem + wide.quot + wide.rem +
+         (order < 0   ? 1000
+          : order > 0 ? 2000
+                      : 0) +
+         (std::strncmp(words[i % 4], "abc", i % 3) == 0 ? 4000 : 0);
+}
+TEST(StandardLibrary, CLibrary) { EXPECT_TRUE(runs_as_on_host<c_library>()); }
 
 int tupled(int i) {
   const auto [a, b, c] = std::tuple_cat(std::pair(i % 5, i % 7 * 0.5), std::tuple('x'));

@@ -49,6 +49,27 @@ KILN_LIBRARY __SIZE_TYPE__ kiln_library_strlen(const char* text) {
   return size;
 }
 
+KILN_LIBRARY int kiln_library_strncmp(const char* left, const char* right, __SIZE_TYPE__ most) {
+  for (__SIZE_TYPE__ at = 0; at < most; ++at)
+    if (left[at] != right[at] || left[at] == '\0') return kiln_library_memcmp(left + at, right + at, 1);
+  return 0;
+}
+
+KILN_LIBRARY int kiln_library_strcmp(const char* left, const char* right) {
+  return kiln_library_strncmp(left, right, __SIZE_MAX__);
+}
+
+#define KILN_DIVISION(name, Integer)                                                                \
+  KILN_LIBRARY kiln::detail::lowered::Division<Integer> kiln_library_##name(Integer a, Integer b) { \
+    return {a / b, a % b};                                                                          \
+  }
+
+KILN_DIVISION(div, int)
+KILN_DIVISION(ldiv, long)
+KILN_DIVISION(lldiv, long long)
+
+#undef KILN_DIVISION
+
 /// Eigen's own keeps the sizes in a mutable static.
 KILN_LIBRARY void kiln_library_manage_caching_sizes(int /*action*/, long* first, long* second, long* third) {
   *first = 32L << 10;
@@ -82,6 +103,24 @@ KILN_LIBRARY void kiln_library_manage_caching_sizes(int /*action*/, long* first,
   KILN_LIBRARY _Complex Real kiln_library___div##mode##3(Real a, Real b, Real c, Real d) {               \
     return kiln::detail::lowered::complex_quotient<_Complex Real>(a, b, c, d);                           \
   }
+
+// <complex> calls the C library for these whatever its macros say.
+#define KILN_COMPLEX_INVERSE(name)                                        \
+  KILN_LIBRARY _Complex double kiln_library_c##name(_Complex double z) {  \
+    return kiln::detail::lowered::complex_##name(z);                      \
+  }                                                                       \
+  KILN_LIBRARY _Complex float kiln_library_c##name##f(_Complex float z) { \
+    return kiln::detail::lowered::complex_##name(z);                      \
+  }
+
+KILN_COMPLEX_INVERSE(acos)
+KILN_COMPLEX_INVERSE(acosh)
+KILN_COMPLEX_INVERSE(asin)
+KILN_COMPLEX_INVERSE(asinh)
+KILN_COMPLEX_INVERSE(atan)
+KILN_COMPLEX_INVERSE(atanh)
+
+#undef KILN_COMPLEX_INVERSE
 
 KILN_REAL_FUNCTIONS(float, f, sc)
 KILN_REAL_FUNCTIONS(double, , dc)

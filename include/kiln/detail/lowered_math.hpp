@@ -86,6 +86,73 @@ Complex complex_quotient(Real a, Real b, Real c, Real d) {
   return {real, imaginary};
 }
 
+template <class Complex, class Real>
+Complex complex_root(Real x, Real y) {
+  const Real larger = __builtin_elementwise_sqrt(magnitude(x) / 2 + KILN_EITHER(hypot, x / 2, y / 2));
+  const Real smaller = larger == 0 ? 0 : magnitude(y) / (2 * larger);
+  return {x < 0 ? smaller : larger, with_sign(x < 0 ? larger : smaller, y)};
+}
+
+/// The arc sine, or the arc cosine, of a finite number. Going through the roots of `1 - z` and `1 + z` avoids
+/// cancellation, and keeps the side of a branch cut.
+template <bool IsCosine, class Complex, class Real>
+Complex complex_arc(Real x, Real y) {
+  const Complex before = complex_root<Complex>(1 - x, -y);
+  const Complex after = complex_root<Complex>(1 + x, y);
+  const Real a = __real__ before, b = __imag__ before, c = __real__ after, d = __imag__ after;
+  const Real imaginary = KILN_EITHER(asinh, a * d - b * c);
+  if constexpr (IsCosine) return {2 * KILN_EITHER(atan2, a, c), -imaginary};
+  return {KILN_EITHER(atan2, x, a * c - b * d), imaginary};
+}
+
+template <class Complex>
+Complex complex_asin(Complex z) {
+  return complex_arc<false, Complex>(__real__ z, __imag__ z);
+}
+
+template <class Complex>
+Complex complex_acos(Complex z) {
+  return complex_arc<true, Complex>(__real__ z, __imag__ z);
+}
+
+template <class Complex>
+Complex complex_atanh(Complex z) {
+  using Real = decltype(magnitude(__real__ z));
+  const Real x = magnitude(__real__ z);
+  const Real y = __imag__ z;
+  const Real distance = KILN_EITHER(hypot, 1 - x, y);
+  return {with_sign(KILN_EITHER(log1p, x / distance / distance * 4) / 4, __real__ z),
+          KILN_EITHER(atan2, 2 * y, (1 - x) * (1 + x) - y * y) / 2};
+}
+
+/// Mirroring the plane in its diagonal turns `asin` into `asinh`, and `atanh` into `atan`.
+template <class Complex>
+Complex mirrored(Complex z) {
+  return {__imag__ z, __real__ z};
+}
+
+template <class Complex>
+Complex complex_asinh(Complex z) {
+  return mirrored(complex_asin(mirrored(z)));
+}
+
+template <class Complex>
+Complex complex_atan(Complex z) {
+  return mirrored(complex_atanh(mirrored(z)));
+}
+
+template <class Complex>
+Complex complex_acosh(Complex z) {
+  const Complex arc = complex_acos(z);
+  return {magnitude(__imag__ arc), with_sign(__real__ arc, __imag__ z)};
+}
+
 #undef KILN_EITHER
+
+/// Laid out as `div_t` is.
+template <class Integer>
+struct Division {
+  Integer quotient, remainder;
+};
 
 }  // namespace kiln::detail::lowered
