@@ -62,7 +62,8 @@ class ParameterReader {
 
   void read() {
     const QualType written = declared_.getType();
-    const QualType type = written.getNonReferenceType().getUnqualifiedType();
+    clang::Qualifiers dropped;
+    const QualType type = context_.getUnqualifiedArrayType(written.getNonReferenceType(), dropped);
     parameter_.name = declared_.getName();
     parameter_.spelling = spell(written.getUnqualifiedType());
     if (written->isReferenceType() &&

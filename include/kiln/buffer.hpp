@@ -80,6 +80,10 @@ class Buffer {
     return {reinterpret_cast<const T*>(allocation_.memory().data()), size()};
   }
 
+  /// So that a Buffer can stand for a span in an aggregate.
+  operator std::span<T>() & { return span(); }
+  operator std::span<const T>() const& { return span(); }
+
   template <detail::BufferLike Range>
   void copy_from(const Range& from) {
     kiln::copy(from, span());
@@ -95,7 +99,7 @@ class Buffer {
 };
 
 template <detail::BufferLike Range>
-Buffer(Device, const Range&) -> Buffer<typename Range::value_type>;
+Buffer(Device, const Range& initial) -> Buffer<typename decltype(detail::as_span(initial))::value_type>;
 
 }  // namespace kiln
 #pragma GCC visibility pop

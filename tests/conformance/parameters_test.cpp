@@ -73,6 +73,30 @@ TEST(Parameters, AggregatesOfSpans) {
   EXPECT_TRUE(agree(position, tabulate(100, [](int i) { return static_cast<float>(5 + i); })));
 }
 
+TEST(Parameters, BuffersStandForSpansInAggregates) {
+  const kiln::Device device = kiln::Device::current();
+  const float speeds[] = {2, 2, 2};
+  const kiln::Buffer velocity(device, speeds);
+  kiln::Buffer<float> position(device, 3);
+  device.launch<advance>(Particles{position, 0.5F, {{velocity, velocity}}});
+  EXPECT_TRUE(all_are(position, 2));
+}
+
+using Weights = int[2][2];
+
+KILN_KERNEL void weigh(std::span<int> out, const Weights& weights) {
+  const int i = kiln::thread_id().x;
+  out[i] += weights[i / 2][i % 2];
+}
+
+TEST(Parameters, ArraysByReference) {
+  const Weights weights = {{1, 2}, {3, 4}};
+  std::vector<int> out(4);
+  kiln::launch<weigh>(out, weights);
+  kiln::launch("weigh", out, weights);
+  EXPECT_TRUE(agree(out, {2, 4, 6, 8}));
+}
+
 KILN_KERNEL void transpose_view(kiln::View<const int, 2> in, kiln::View<int, 2> out) {
   const auto [x, y, z] = kiln::thread_id();
   if (x < out.width() && y < out.height()) out(y, x) = in(x, y);
@@ -130,6 +154,21 @@ TEST(Parameters, MembersNamespacesAndTemplates) {
   kiln::launch<shapes::Scaler<int, 3>::scale>(out);
   kiln::launch("shapes::negate<int>", out);
   EXPECT_TRUE(agree(out, std::vector(40, -21)));
+}
+
+struct Line {
+  std::array<double, 2> terms;
+};
+
+template <float Factor, Line Shape>
+KILN_KERNEL void from_constants(std::span<double> out) {
+  out[kiln::thread_id().x] = Factor * Shape.terms[0] + Shape.terms[1];
+}
+
+TEST(Parameters, FloatingPointTemplateArgumentsKeepEveryDigit) {
+  std::vector<double> out(3);
+  kiln::launch<from_constants<-2.0F, Line{{0.123456789012}}>>(out);
+  EXPECT_TRUE(all_are(out, -0.246913578024));
 }
 
 KILN_KERNEL_WITH(.fast_math = true)

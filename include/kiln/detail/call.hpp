@@ -132,7 +132,13 @@ class [[gnu::visibility("default")]] Call {
 
   template <class Declared, class Given>
   void place(std::size_t index, Given&& given) {
-    ::new (block() + code().layouts[index].offset) Declared(convert<Declared>(std::forward<Given>(given)));
+    std::byte* object = block() + code().layouts[index].offset;
+    if constexpr (std::is_array_v<Declared>) {
+      const Declared& elements = given;
+      std::memcpy(object, static_cast<const void*>(elements), sizeof elements);
+    } else {
+      ::new (object) Declared(convert<Declared>(std::forward<Given>(given)));
+    }
   }
 
   void pack(std::span<const Argument> arguments);
