@@ -28,9 +28,10 @@ cl::opt<std::string> target("name", cl::desc("The CMake target's name, as an ide
 cl::opt<std::string> output("output", cl::desc("The path of the outputs, less their extensions"),
                             cl::Required, cl::sub(both_commands), cl::cat(category));
 cl::opt<std::string> source(cl::Positional, cl::desc("<source>"), cl::Required, cl::sub(file_command));
-cl::opt<std::string> flags_file("flags",
-                                cl::desc("A file with a compiler flag on each line, or after SHELL: several"),
-                                cl::Required, cl::sub(file_command), cl::cat(category));
+cl::opt<std::string> flags_file(
+    "flags",
+    cl::desc("A file with a compiler flag on each line, after SHELL: several, or after INCLUDE: a header"),
+    cl::Required, cl::sub(file_command), cl::cat(category));
 cl::opt<bool> is_header("header", cl::desc("The source is a header"), cl::sub(file_command),
                         cl::cat(category));
 cl::opt<bool> dump_ir("dump-ir", cl::desc("Print the IR after each pass, with its time"),
@@ -52,6 +53,8 @@ std::vector<std::string> read_flags() {
   for (llvm::StringRef line : llvm::split((*file)->getBuffer(), '\n')) {
     if (line.consume_front("SHELL:")) {
       cl::TokenizeGNUCommandLine(line, saver, flags);
+    } else if (line.consume_front("INCLUDE:")) {
+      flags.append({"-include", saver.save(line.trim("<>\"")).data()});
     } else if (!line.empty()) {
       flags.push_back(saver.save(line).data());
     }

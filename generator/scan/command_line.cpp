@@ -49,7 +49,7 @@ constexpr std::array own_flags = {"-fsyntax-only", "-w", "-fPIC", "-DKILN_GENERA
                                   "-g", "-fdebug-compilation-dir=.",
                                   // Fusion is decided once, here, so that every back end gives the same bits.
                                   "-ffp-contract=on", "-fno-math-errno", "-fno-strict-aliasing",
-                                  "-fno-builtin-printf", "-include", "kiln/detail/lowered_library.hpp"};
+                                  "-fno-builtin-printf"};
 
 }  // namespace
 
@@ -61,7 +61,9 @@ std::vector<std::string> clang_command_line(const SourceFile& file) {
   const llvm::opt::InputArgList parsed = clang::driver::getDriverOptTable().ParseArgs(
       given, missing_index, missing_count, llvm::opt::Visibility(flag::ClangOption));
 
-  llvm::opt::ArgStringList words = {KILN_CLANG_PATH, "-std=gnu++20"};
+  // Ahead of the user's own forced includes, which may hold the libraries that it configures.
+  llvm::opt::ArgStringList words = {KILN_CLANG_PATH, "-std=gnu++20", "-include",
+                                    "kiln/detail/lowered_library.hpp"};
   for (const llvm::opt::Arg* argument : parsed) {
     const auto matches = [&](flag::ID id) { return argument->getOption().matches(id); };
     if (llvm::any_of(kept_flags, matches)) argument->render(parsed, words);

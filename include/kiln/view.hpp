@@ -4,9 +4,11 @@
 #include <kiln/error.hpp>
 
 #include <array>
+#include <cassert>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <span>
 #include <string>
@@ -31,11 +33,7 @@ class View {
     const bool is_valid = ((static_cast<std::uint64_t>(size) <= std::numeric_limits<int>::max() &&
                             !__builtin_mul_overflow(count, static_cast<std::uint64_t>(size), &count)) &&
                            ...);
-    if (!is_valid || count > all.size())
-      throw Error("cannot make a View with the sizes" + ((" " + std::to_string(size)) + ...) +
-                  " of a range of " + std::to_string(all.size()) +
-                  " elements; each size must be from 0 to INT_MAX, and their " +
-                  "product at most the range's");
+    if (!is_valid || count > all.size()) refuse(all.size(), size...);
     data_ = all.data();
     size_ = count;
   }
@@ -65,6 +63,17 @@ class View {
  private:
   template <class, int>
   friend class View;
+
+  [[noreturn]] static void refuse([[maybe_unused]] std::size_t elements, [[maybe_unused]] auto... size) {
+#ifdef __cpp_exceptions
+    throw Error("cannot make a View with the sizes" + ((" " + std::to_string(size)) + ...) +
+                " of a range of " + std::to_string(elements) +
+                " elements; each size must be from 0 to INT_MAX, and their " + "product at most the range's");
+#else
+    assert(false && "the sizes of a View must fit its range");
+    std::abort();
+#endif
+  }
 
   // The generator relies on this order.
   T* data_ = nullptr;

@@ -34,6 +34,19 @@ TEST(SourceFiles, KernelsMayComeFromMacrosAndHaveAnyName) {
   EXPECT_THAT(entry_of(run), testing::AllOf(testing::HasSubstr("verdoppeln"), testing::HasSubstr("减半")));
 }
 
+TEST(SourceFiles, NeedNoExceptions) {
+  const Generated run(R"(
+    KILN_KERNEL void corner(std::span<int> cells, int width) { kiln::View<int, 2>(cells, 2, width)(1, 1) = 1; })",
+                      "", "-fno-exceptions\n");
+  EXPECT_TRUE(run.has_succeeded) << run.printed;
+}
+
+TEST(SourceFiles, MayRelyOnPrecompiledHeaders) {
+  const Generated run("KILN_KERNEL void root(std::span<std::complex<float>> z) { z[0] = std::sqrt(z[1]); }",
+                      "", "INCLUDE:<complex>\n");
+  EXPECT_TRUE(run.has_succeeded) << run.printed;
+}
+
 TEST(SourceFiles, FlagsThatOnlyGccKnowsAreLeftOut) {
   const Generated run("static_assert(WANTED == 3 && char(-1) > 0);\n" + std::string(plain_kernel), "",
                       "SHELL:-fipa-pta -D WANTED=3 -Wduplicated-cond -funsigned-char\n");
