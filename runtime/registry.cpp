@@ -52,6 +52,14 @@ Entries loaded_entries() {
   return entries;
 }
 
+/// Tells overloads apart.
+std::string signature_of(const KernelRegistrationInfo& entry) {
+  std::string types;
+  for (const ParameterInfo& parameter : entry.parameters)
+    (types += types.empty() ? "" : ", ") += parameter.type;
+  return detail::concatenate(entry.full_name, "(", types, ")");
+}
+
 /// Changes whenever a library is loaded or unloaded.
 unsigned long long loader_generation() {
   unsigned long long generation = 0;
@@ -113,7 +121,7 @@ const KernelRegistrationInfo* Registry::find(std::string_view name) const {
   const Entries& candidates = found->second;
   if (candidates.size() == 1) return candidates.front();
   std::string names;
-  for (const auto* entry : candidates) (names += names.empty() ? "" : ", ") += entry->full_name;
+  for (const auto* entry : candidates) (names += names.empty() ? "" : ", ") += signature_of(*entry);
   detail::fail("the kernel name '", name, "' is ambiguous between ", names,
                "; use a full name that only one of them has, or launch by type");
 }

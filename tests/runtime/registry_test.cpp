@@ -63,7 +63,7 @@ TEST(Registry, FindsByNameOrFullName) {
   EXPECT_EQ(kiln::registry().find("img::saxpy"), &kiln::info<img::saxpy>());
   EXPECT_EQ(kiln::registry().find("img::blur"), &kiln::info<img::blur>());
   EXPECT_EQ(kiln::registry().find("nothing"), nullptr);
-  EXPECT_TRUE(fails_with({"ambiguous", "img::Filters::blur", "img::blur"},
+  EXPECT_TRUE(fails_with({"ambiguous", "img::Filters::blur", "img::blur(std::span<int>)"},
                          [] { (void)kiln::registry().find("blur"); }));
 }
 
