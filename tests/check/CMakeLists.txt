@@ -3,6 +3,8 @@ add_compute_kernels(check_test SOURCES kernels.hpp BACKENDS cpu)
 target_include_directories(check_test PRIVATE ../conformance)
 target_link_libraries(check_test PRIVATE GTest::gtest_main)
 target_compile_options(check_test PRIVATE -UNDEBUG -O0)
+# GCC warns that ThreadSanitizer ignores fences, which here never run as it compiled them.
+target_compile_options(check_test PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 set_target_properties(check_test PROPERTIES UNITY_BUILD ON)
 kiln_strict(check_test)
 
