@@ -1,6 +1,7 @@
 #include "scan/read_kernel.hpp"
 
 #include "scan/parameters.hpp"
+#include "scan/spelling.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
@@ -9,9 +10,6 @@
 #include <clang/AST/Mangle.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringExtras.h>
-
-#include <charconv>
-#include <cmath>
 
 namespace kiln::gen {
 namespace {
@@ -77,111 +75,11 @@ Options read_options(const clang::AnnotateAttr& annotation, const Declaration& k
   return options;
 }
 
-std::string print_name(const clang::NamedDecl& named, const clang::PrintingPolicy& policy, bool qualified);
-
-template <class Real>
-std::string print_real(Real value, llvm::StringRef suffix) {
-  std::array<char, 32> digits{};
-  const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), std::abs(value)).ptr);
-  const std::string sign = std::signbit(value) ? "-" : "";
-  if (std::isinf(value)) return sign + "__builtin_inf" + suffix.str() + "()";
-  return sign + text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + suffix.str();
-}
-
-/// Clang's own printer rounds a floating-point number, which would name another specialisation.
-std::string print_value(const clang::APValue& value, clang::QualType type, const clang::ASTContext& context,
-                        const clang::PrintingPolicy& policy) {
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Float))
-    return print_real(value.getFloat().convertToFloat(), "f");
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Double))
-    return print_real(value.getFloat().convertToDouble(), "");
-  std::vector<std::string> parts;
-  if (value.isStruct()) {
-    const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    for (const auto [index, base] : llvm::enumerate(record->bases()))
-      parts.push_back(print_value(value.getStructBase(index), base.getType(), context, policy));
-    for (const clang::FieldDecl* field : record->fields())
-      if (!field->isUnnamedBitField())
-        parts.push_back(
-            print_value(value.getStructField(field->getFieldIndex()), field->getType(), context, policy));
-  } else if (value.isArray()) {
-    const clang::QualType element = context.getAsArrayType(type)->getElementType();
-    for (unsigned index = 0; index < value.getArraySize(); ++index) {
-      const bool is_written = index < value.getArrayInitializedElts();
-      parts.push_back(print_value(is_written ? value.getArrayInitializedElt(index) : value.getArrayFiller(),
-                                  element, context, policy));
-    }
-  } else {
-    std::string text;
-    llvm::raw_string_ostream out(text);
-    value.printPretty(out, policy, type, &context);
-    return text;
-  }
-  return "{" + llvm::join(parts, ", ") + "}";
-}
-
-/// Clang's own printer leaves out the template arguments of a function that is itself an argument.
-void print_arguments(llvm::ArrayRef<clang::TemplateArgument> arguments, const clang::ASTContext& context,
-                     const clang::PrintingPolicy& policy, std::vector<std::string>& printed) {
-  for (const clang::TemplateArgument& argument : arguments) {
-    const clang::ValueDecl* declared =
-        argument.getKind() == clang::TemplateArgument::Declaration ? argument.getAsDecl() : nullptr;
-    if (argument.getKind() == clang::TemplateArgument::Pack) {
-      print_arguments(argument.pack_elements(), context, policy, printed);
-    } else if (argument.getKind() == clang::TemplateArgument::StructuralValue) {
-      printed.push_back(
-          print_value(argument.getAsStructuralValue(), argument.getStructuralValueType(), context, policy));
-    } else if (const auto* object = llvm::dyn_cast_or_null<clang::TemplateParamObjectDecl>(declared)) {
-      const clang::QualType type = object->getType().getUnqualifiedType();
-      printed.push_back(type.getAsString(policy) + print_value(object->getValue(), type, context, policy));
-    } else if (llvm::isa_and_nonnull<clang::FunctionDecl>(declared)) {
-      printed.push_back((argument.getParamTypeForDecl()->isReferenceType() ? "" : "&") +
-                        print_name(*declared, policy, true));
-    } else {
-      llvm::raw_string_ostream out(printed.emplace_back());
-      argument.print(policy, out, policy.AlwaysIncludeTypeForTemplateArgument);
-    }
-  }
-}
-
-std::string print_name(const clang::NamedDecl& named, const clang::PrintingPolicy& policy, bool qualified) {
-  std::string name = named.getNameAsString();
-  const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&named);
-  const auto* record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&named);
-  if (const auto* arguments = function != nullptr ? function->getTemplateSpecializationArgs()
-                              : record != nullptr ? &record->getTemplateArgs()
-                                                  : nullptr) {
-    std::vector<std::string> printed;
-    print_arguments(arguments->asArray(), named.getASTContext(), policy, printed);
-    name += "<" + llvm::join(printed, ", ") + ">";
-  }
-  for (const clang::DeclContext* scope = named.getDeclContext(); qualified && scope != nullptr;
-       scope = scope->getParent()) {
-    const auto* outer = llvm::dyn_cast<clang::NamedDecl>(scope);
-    if (outer != nullptr && outer->getDeclName() &&
-        !(scope->isInlineNamespace() && policy.SuppressInlineNamespace))
-      return print_name(*outer, policy, true) + "::" + name;
-  }
-  return name;
-}
-
-bool is_local_type(const clang::TemplateArgument& argument) {
-  if (argument.getKind() == clang::TemplateArgument::Pack)
-    return llvm::any_of(argument.pack_elements(), is_local_type);
-  const auto* tag =
-      argument.getKind() == clang::TemplateArgument::Type ? argument.getAsType()->getAsTagDecl() : nullptr;
-  if (tag == nullptr) return false;
-  const auto* specialisation = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(tag);
-  return tag->getParentFunctionOrMethod() != nullptr || !tag->hasNameForLinkage() ||
-         (specialisation != nullptr &&
-          llvm::any_of(specialisation->getTemplateArgs().asArray(), is_local_type));
-}
-
 std::string address_of(const clang::FunctionDecl& function, const Declaration& kernel) {
-  const auto* arguments = function.getTemplateSpecializationArgs();
-  if (arguments != nullptr && llvm::any_of(arguments->asArray(), is_local_type))
-    refuse(kernel, "has a template argument that is a lambda or a local type",
-           "generated code must name it: use a named class at namespace scope");
+  if (!can_be_spelled(function))
+    refuse(kernel, "involves a lambda or a class that has no name outside its function",
+           "generated code must name it: move the class, or a constexpr variable that holds the lambda, to "
+           "namespace scope");
   const clang::ASTContext& context = function.getASTContext();
   clang::PrintingPolicy policy = naming_policy(context);
   policy.AlwaysIncludeTypeForTemplateArgument = true;

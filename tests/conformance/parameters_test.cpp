@@ -171,6 +171,26 @@ TEST(Parameters, FloatingPointTemplateArgumentsKeepEveryDigit) {
   EXPECT_TRUE(all_are(out, -0.246913578024));
 }
 
+constexpr auto squared = [](int v) { return v * v; };
+
+template <class Function>
+KILN_KERNEL void map_through(std::span<int> data, Function function) {
+  data[kiln::thread_id().x] = function(data[kiln::thread_id().x]);
+}
+
+template <class Function>
+void map(std::vector<int>& data, Function function) {
+  kiln::launch<map_through<Function>>(data, function);
+}
+
+TEST(Parameters, LambdasAtNamespaceScopeAsTemplateArguments) {
+  std::vector<int> data(3);
+  kiln::launch<apply<squared>>(data);
+  kiln::launch<map_through<decltype(squared)>>(data, squared);
+  map(data, squared);
+  EXPECT_TRUE(agree(data, {0, 1, 256}));
+}
+
 KILN_KERNEL_WITH(.fast_math = true)
 void fast_mean(std::span<const float> in, std::span<float> out, float count) {
   const int i = kiln::thread_id().x;

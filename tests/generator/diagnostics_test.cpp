@@ -95,6 +95,20 @@ TEST(Diagnostics, WhatCannotBeAKernel) {
                   {"parallel = false", "1-dimensional"});
 }
 
+TEST(Diagnostics, WhatGeneratedCodeCannotName) {
+  expect_messages(R"(
+    template <class T> KILN_KERNEL void ^by_type() {}
+    template <auto Value> KILN_KERNEL void ^by_value() {}
+    template <class T> struct Outer { KILN_KERNEL static void ^member() {} };
+    void host() {
+      struct Local {};
+      KILN_INSTANTIATE(by_type<Local>);
+      KILN_INSTANTIATE(by_value<Local{}>);
+      KILN_INSTANTIATE(Outer<Local>::member);
+    })",
+                  {"has no name outside", "has no name outside", "has no name outside"});
+}
+
 TEST(Diagnostics, AKernelThatInlinesPastTheLimitIsRefused) {
   const Generated run(R"(
     template <int Depth> void spread(std::span<int> out) {
