@@ -107,8 +107,8 @@ bool test_random_kernels(Tester& tester, const Options& options) {
       ++tested;
     }
     std::cout << tested << " kernels from seed " << options.seed << " in "
-              << (Clock::now() - start) / std::chrono::seconds(1) << " s; " << failed << " failed"
-              << std::endl;
+              << (Clock::now() - start) / std::chrono::seconds(1) << " s; " << failed << " failed\n"
+              << std::flush;
   }
   return failed == 0;
 }

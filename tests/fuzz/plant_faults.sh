@@ -43,7 +43,7 @@ plant index_never_wraps analyse/shapes.cpp 'return fits ?' 'return fits || FAULT
 plant bounds_one_byte_too_strict analyse/bounds.cpp 'getInt64(access.size)' 'getInt64(access.size + FAULT)'
 plant waiting_lanes_overwritten cpu/vectorise.cpp '!is_full(written)' '!is_full(written) && !FAULT'
 plant idle_lanes_divide cpu/widen.cpp 'can_trap(instruction) && !is_full(mask)' 'can_trap(instruction) && !is_full(mask) && !FAULT'
-plant interior_one_row_too_far cpu/walk_rows.cpp 'getInt64(count)' 'getInt64(count - FAULT)'
+plant interior_one_row_too_far cpu/walk_rows.cpp 'number(count)' 'number(count - FAULT)'
 plant printed_shift_loses_sign gpu/values.cpp 'sign_for(operation, opcode == Instruction::AShr)' \
   'sign_for(operation, opcode == Instruction::AShr && !FAULT)'
 plant printed_comparison_ignores_nan gpu/values.cpp 'float_comparison(of(left), predicate,' \

@@ -109,7 +109,7 @@ Typed read_image(const Scope& scope, const Choose& coordinate_on) {
     at.at(axis) = coordinate.value;
     if (coordinate.test) tests = tests ? Code{*tests, " && ", *coordinate.test} : *coordinate.test;
   }
-  const Typed element = image_at(scope, at);
+  Typed element = image_at(scope, at);
   if (!tests) return element;
   return {fill("$0($1 ? $2 : 2)", {element.type, *tests, element.code}), element.type};
 }
@@ -136,7 +136,7 @@ Code item_index(const Plan& plan, const Code& width) { return row_major(plan, {"
 
 Code own_index(const Scope& scope) {
   const Plan& plan = scope.plan;
-  const Code plain = item_index(plan, row_length(plan));
+  Code plain = item_index(plan, row_length(plan));
   const Code packed = item_index(plan, "w");
   const Code count = plan.dimensions == 1 ? "w" : plan.dimensions == 2 ? "(w * h)" : "(w * h * d)";
   return scope
@@ -169,7 +169,7 @@ Typed writable_place(const Scope& scope) {
   const auto any = [&] {
     return scope.is_inside && scope.random.one_in(3) ? own_place(scope) : local(scope);
   };
-  const Typed first = any();
+  Typed first = any();
   if (!scope.random.one_in(8)) return first;
   const Typed second = any();
   if (second.type != first.type) return first;

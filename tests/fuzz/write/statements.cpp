@@ -20,7 +20,7 @@ Code repeats(const Scope& scope) {
 Code assignment(const Scope& scope) {
   const Typed place = writable_place(scope);
   const Code operand = value(scope, place.type);
-  const Code plain = {place.code, " = ", operand, ";\n"};
+  Code plain = {place.code, " = ", operand, ";\n"};
   if (scope.random.one_in(2)) return plain;
   return fill("$0 = $1($0, $2);\n",
               {place.code, scope.random.pick({"add", "add", "subtract", "multiply"}), operand})
