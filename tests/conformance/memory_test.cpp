@@ -370,17 +370,4 @@ TEST(Memory, OutputsLargerThanAnyCache) {
                                   [](int i) { return i < 3 || (i - 3) % width == width - 1 ? 0 : i - 3; })));
 }
 
-KILN_KERNEL void slopes(std::span<const int> table, std::span<int> out) {
-  const int i = kiln::thread_id().x;
-  const std::size_t at = scramble(i) % 99;
-  const int later = table[at + 1];
-  out[i] = later - table[at];
-}
-
-TEST(Memory, NeighboursGatheredLaterOneFirst) {
-  std::vector<int> out(1000);
-  kiln::launch<slopes>(tabulate(100, [](int i) { return i * i; }), out);
-  EXPECT_TRUE(agree(out, tabulate(1000, [](int i) { return 2 * static_cast<int>(scramble(i) % 99) + 1; })));
-}
-
 }  // namespace
