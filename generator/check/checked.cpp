@@ -75,7 +75,7 @@ void report_failures(CheckedVariant& variant) {
 /// The one variant is built for the narrowest instruction set, but must round as the one in use does.
 void defer_fusion(llvm::Function& entry) {
   for (llvm::IntrinsicInst* call : instructions_of<llvm::IntrinsicInst>(entry)) {
-    if (call->getIntrinsicID() != llvm::Intrinsic::fmuladd || call->getType()->isHalfTy()) continue;
+    if (call->getIntrinsicID() != llvm::Intrinsic::fmuladd) continue;
     call->setCalledFunction(entry.getParent()->getOrInsertFunction(
         "kiln_check_multiply_add" + std::to_string(call->getType()->getScalarSizeInBits()),
         call->getFunctionType()));

@@ -63,6 +63,16 @@ llvm::Value* as_math_call(llvm::Instruction& instruction) {
       return builder.CreateFPToSI(builder.CreateUnaryIntrinsic(intrinsic::rint, first), call->getType());
     case intrinsic::powi:
       return call_math(builder, "pow", {first, builder.CreateSIToFP(call->getArgOperand(1), type)});
+    case intrinsic::fmuladd: {
+      if (!type->isHalfTy()) return nullptr;
+      // The product of two halves is exact in a float, so machines with and without fusion agree.
+      const auto wide = [&](unsigned index) {
+        return builder.CreateFPExt(call->getArgOperand(index), builder.getFloatTy());
+      };
+      llvm::Value* factor = wide(0);
+      llvm::Value* product = builder.CreateFMul(factor, wide(1));
+      return builder.CreateFPTrunc(builder.CreateFAdd(product, wide(2)), type);
+    }
     default: break;
   }
   const llvm::StringRef name = intrinsic::getBaseName(call->getIntrinsicID()).split('.').second;

@@ -42,14 +42,16 @@ constexpr std::array kept_flags = {flag::OPT_D,
                                    flag::OPT_fconstexpr_depth_EQ,
                                    flag::OPT_fconstexpr_steps_EQ};
 
-constexpr std::array own_flags = {"-fsyntax-only", "-w", "-fPIC", "-DKILN_GENERATOR", "-U_FORTIFY_SOURCE",
-                                  // Gives the bodies of extern templates. The scan turns LLVM's passes off.
-                                  "-O2",
-                                  // Lines for messages, and variable names for the printed source.
-                                  "-g", "-fdebug-compilation-dir=.",
-                                  // Fusion is decided once, here, so that every back end gives the same bits.
-                                  "-ffp-contract=on", "-fno-math-errno", "-fno-strict-aliasing",
-                                  "-fno-builtin-printf"};
+constexpr std::array own_flags = {
+    "-fsyntax-only", "-w", "-fPIC", "-DKILN_GENERATOR", "-U_FORTIFY_SOURCE",
+    // Gives the bodies of extern templates. The scan turns LLVM's passes off.
+    "-O2",
+    // Lines for messages, and variable names for the printed source.
+    "-g", "-fdebug-compilation-dir=.",
+    // Fusion is decided once, here, so that every back end gives the same bits.
+    "-ffp-contract=on",
+    // Each _Float16 operation rounds, which would otherwise depend on the target and -march.
+    "-fexcess-precision=16", "-fno-math-errno", "-fno-strict-aliasing", "-fno-builtin-printf"};
 
 }  // namespace
 

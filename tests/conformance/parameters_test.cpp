@@ -126,6 +126,20 @@ TEST(Parameters, Float16) {
                     tabulate(101, [](int i) { return static_cast<float>(i) / 2 + 0.25F; })));
 }
 
+KILN_KERNEL void round_halves(std::span<_Float16> out, _Float16 value, _Float16 divisor, _Float16 offset) {
+  out[0] = value * value / divisor;
+  out[1] = value * value + offset;
+}
+
+TEST(Parameters, Float16RoundsEachOperationAndFuses) {
+  if (is_on_reference()) GTEST_SKIP() << "there the user's compiler chooses the precision";
+  std::vector<_Float16> out(2);
+  kiln::launch<round_halves>(kiln::Extent{1}, out, 47, 3, -2208);
+  // The square, 2209, lies between two halves and rounds to 2208.
+  EXPECT_EQ(static_cast<float>(out[0]), 736);
+  EXPECT_EQ(static_cast<float>(out[1]), 1);
+}
+
 namespace shapes {
 class Painter {
  public:
