@@ -24,9 +24,10 @@ class Worker {
     submitted_.notify_one();
   }
 
+  /// Runs what the thread has not started on, which spares a short launch two wake-ups.
   void wait() {
     std::unique_lock lock(mutex_);
-    emptied_.wait(lock, [&] { return calls_.empty(); });
+    while (!calls_.empty()) is_running_ ? finished_.wait(lock) : run_first(lock);
     if (first_failure_) std::rethrow_exception(std::exchange(first_failure_, nullptr));
   }
 
@@ -34,15 +35,19 @@ class Worker {
   /// Once asked to stop, still finishes what was submitted.
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (submitted_.wait(lock, stop, [&] { return !calls_.empty(); })) {
-      const Call& call = calls_.front();
-      lock.unlock();
-      const std::exception_ptr failure = attempt(call);
-      lock.lock();
-      if (!first_failure_) first_failure_ = failure;
-      calls_.pop_front();
-      if (calls_.empty()) emptied_.notify_all();
-    }
+    while (submitted_.wait(lock, stop, [&] { return !calls_.empty() && !is_running_; })) run_first(lock);
+  }
+
+  void run_first(std::unique_lock<std::mutex>& lock) {
+    const Call& call = calls_.front();
+    is_running_ = true;
+    lock.unlock();
+    const std::exception_ptr failure = attempt(call);
+    lock.lock();
+    is_running_ = false;
+    if (!first_failure_) first_failure_ = failure;
+    calls_.pop_front();
+    if (calls_.empty()) finished_.notify_all();
   }
 
   std::exception_ptr attempt(const Call& call) noexcept try {
@@ -55,8 +60,9 @@ class Worker {
   DeviceDriver& driver_;
   std::mutex mutex_;
   std::condition_variable_any submitted_;
-  std::condition_variable emptied_;
+  std::condition_variable finished_;
   std::deque<Call> calls_;  ///< The first stays here while it runs.
+  bool is_running_ = false;
   std::exception_ptr first_failure_;
   std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
 };

@@ -39,6 +39,8 @@ class InteriorFinder {
       if (!test.idle_if && !spans_the_launch(test)) assume_likely_side(test);
     for (llvm::MinMaxIntrinsic* clamp : instructions_of<llvm::MinMaxIntrinsic>(*item_.function))
       assume_inactive(*clamp);
+    for (llvm::BinaryOperator* operation : instructions_of<llvm::BinaryOperator>(*item_.function))
+      assume_no_wrap_around(*operation);
     for (llvm::CastInst* extension : instructions_of<llvm::CastInst>(*item_.function))
       assume_unwrapped(*extension);
     interior_.has_borders = interior_.known.size() != guards || !interior_.unwrapped.empty();
@@ -143,6 +145,35 @@ class InteriorFinder {
     if (!require(*region)) return;
     interior_.known.emplace_back(&clamp, moving);
     analysis_.assume_equal(&clamp, moving);
+  }
+
+  /// `(x + 1) % width` is `x + 1` away from the borders, and `(x + width - 1) % width` is `x - 1`.
+  void assume_no_wrap_around(llvm::BinaryOperator& remainder) {
+    const bool is_signed = remainder.getOpcode() == llvm::Instruction::SRem;
+    if (!is_signed && remainder.getOpcode() != llvm::Instruction::URem) return;
+    llvm::Value* place = remainder.getOperand(0);
+    llvm::Value* period = remainder.getOperand(1);
+    const auto moving = analysis_.extended(place, is_signed);
+    const auto size = analysis_.is_fixed(period) ? analysis_.extended(period, is_signed) : std::nullopt;
+    if (!moving || !size || only_axis(*moving) != std::pair<int, std::int64_t>(0, 1) ||
+        !mentions_size(size->constant))
+      return;
+    auto from_zero = analysis_.where(
+        is_signed ? llvm::CmpInst::ICMP_SGE : llvm::CmpInst::ICMP_UGE, place,
+        mentions_size(moving->constant) ? period : llvm::ConstantInt::get(place->getType(), 0));
+    if (mentions_size(moving->constant)) {
+      place = llvm::BinaryOperator::CreateSub(place, period, "", &remainder);
+      llvm::cast<llvm::Instruction>(place)->setHasNoSignedWrap(is_signed);
+      llvm::cast<llvm::Instruction>(place)->setHasNoUnsignedWrap(!is_signed);
+    }
+    const auto below =
+        analysis_.where(is_signed ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_ULT, place, period);
+    if (!from_zero || !below) return;
+    llvm::append_range(from_zero->provided, below->provided);
+    from_zero->provided.push_back(below->edge);
+    if (!require(*from_zero)) return;
+    interior_.known.emplace_back(&remainder, place);
+    analysis_.assume_equal(&remainder, place);
   }
 
   void assume_unwrapped(llvm::CastInst& extension) {

@@ -32,6 +32,11 @@ llvm::Type* accessed_type(llvm::Instruction& instruction) {
   return llvm::getLoadStoreType(&instruction);
 }
 
+std::optional<std::int64_t> FunctionFacts::distance(llvm::Instruction& from, llvm::Instruction& to) {
+  return as_constant(
+      algebra.getMinusSCEV(algebra.getSCEV(accessed_pointer(to)), algebra.getSCEV(accessed_pointer(from))));
+}
+
 const llvm::SCEV* Polynomial::coefficient(const Variable& variable) const {
   const auto found = llvm::find_if(terms, [&](const auto& term) { return term.first == variable; });
   return found != terms.end() ? found->second : nullptr;

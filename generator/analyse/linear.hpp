@@ -23,6 +23,9 @@ struct FunctionFacts {
         dominators(function),
         algebra(function, library, assumptions, dominators, loops) {}
 
+  /// The bytes from one access to another, if that is a constant.
+  std::optional<std::int64_t> distance(llvm::Instruction& from, llvm::Instruction& to);
+
   llvm::TargetLibraryInfoImpl library_table;
   llvm::TargetLibraryInfo library{library_table};
   llvm::AssumptionCache assumptions;

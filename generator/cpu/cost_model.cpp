@@ -2,6 +2,7 @@
 
 #include "analyse/linear.hpp"
 #include "cpu/atomics.hpp"
+#include "cpu/interleave.hpp"
 #include "cpu/transpose.hpp"
 
 #include <llvm/Analysis/LoopIterator.h>
@@ -51,13 +52,19 @@ double scalar_cycles_of(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-HotCode::HotCode(llvm::ArrayRef<llvm::BasicBlock*> blocks, const llvm::Loop* loop, const Shapes& shapes,
-                 const Shapes& columns)
+HotCode::HotCode(llvm::ArrayRef<llvm::BasicBlock*> blocks, const llvm::Loop* loop, FunctionFacts& facts,
+                 const Shapes& shapes, const Shapes& columns)
     : loop_(loop), shapes_(shapes), columns_(columns) {
   for (llvm::BasicBlock* block : blocks) {
     if (!is_rarely_run(*block)) llvm::append_range(instructions_, llvm::make_pointer_range(*block));
     is_divergent_ |= loop != nullptr && loop->isLoopExiting(block) &&
                      !shapes[block->getTerminator()->getOperand(0)].is_uniform();
+  }
+  InterleaveFinder finder(facts, shapes);
+  for (llvm::BasicBlock* block : blocks) {
+    for (const Interleaved& group : finder.find(*block, /*with_strides=*/false))
+      for (const auto& [place, member] : group.members)
+        grouped_[member] = gathered_element / static_cast<double>(group.members.size());
   }
   chain_ = longest_chain(nullptr);
   if (loop == nullptr) return;
@@ -81,6 +88,7 @@ double HotCode::cycles_of(llvm::Instruction& instruction, const Gang& gang) cons
   }
   if (can_transpose(gang) && gen::runs_down_columns(instruction, shapes_, columns_))
     return 0.5 * std::log2(gang.rows) + 3.0 * gang.lanes / gang.rows;
+  if (const auto cost = grouped_.find(&instruction); cost != grouped_.end()) return cost->second * gang.lanes;
   if (pointer != nullptr)
     return shapes_[pointer].is_varying()       ? gathered_element * gang.lanes
            : shapes_[pointer].is_same_in_row() ? 0.5
@@ -168,7 +176,7 @@ double HotCode::cycles_per_item(const Gang& gang, const Target& target) const {
   // The gang waits for its slowest item, and items are the more alike the closer they lie.
   const int vectors = gang.parts * gang.rows;
   cycles += vectors + (target.has_mask_registers ? 2.0 * std::max(0, vectors - 4) : 0);
-  return std::max(cycles, recurrence_ + 4) * (1.2 + 0.05 * (gang.parts - 1) + 0.02 * (gang.rows - 1)) /
+  return std::max(cycles, recurrence_ + 4) * (1.2 + 0.1 * (gang.parts - 1) + 0.02 * (gang.rows - 1)) /
          gang.items();
 }
 
@@ -191,20 +199,21 @@ bool HotCode::runs_down_columns() const {
   });
 }
 
-std::vector<HotCode> find_hot_code(llvm::Function& function, llvm::LoopInfo& loops, const Shapes& shapes,
+std::vector<HotCode> find_hot_code(llvm::Function& function, FunctionFacts& facts, const Shapes& shapes,
                                    const Shapes& columns) {
   const auto in_order = [](const auto& order) {
     return std::vector<llvm::BasicBlock*>(order.begin(), order.end());
   };
+  llvm::LoopInfo& loops = facts.loops;
   std::vector<HotCode> hot;
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
     if (!loop->isInnermost()) continue;
     llvm::LoopBlocksRPO order(loop);
     order.perform(&loops);
-    hot.emplace_back(in_order(order), loop, shapes, columns);
+    hot.emplace_back(in_order(order), loop, facts, shapes, columns);
   }
   if (hot.empty())
-    hot.emplace_back(in_order(llvm::ReversePostOrderTraversal(&function)), nullptr, shapes, columns);
+    hot.emplace_back(in_order(llvm::ReversePostOrderTraversal(&function)), nullptr, facts, shapes, columns);
   return hot;
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "analyse/linear.hpp"
 #include "cpu/gang.hpp"
-
-#include <llvm/Analysis/LoopInfo.h>
 
 #include <vector>
 
@@ -11,8 +10,8 @@ namespace kiln::gen {
 /// One innermost loop, or the whole body of a function that has none, less its rare paths.
 class HotCode {
  public:
-  HotCode(llvm::ArrayRef<llvm::BasicBlock*> blocks, const llvm::Loop* loop, const Shapes& shapes,
-          const Shapes& columns);
+  HotCode(llvm::ArrayRef<llvm::BasicBlock*> blocks, const llvm::Loop* loop, FunctionFacts& facts,
+          const Shapes& shapes, const Shapes& columns);
 
   /// For one run through the code. The figures suit a core with four vector pipes and slow gathers.
   [[nodiscard]] double cycles_per_item(const Gang& gang, const Target& target) const;
@@ -30,6 +29,7 @@ class HotCode {
   [[nodiscard]] int pressure(const Gang& gang) const;
 
   std::vector<llvm::Instruction*> instructions_;
+  llvm::DenseMap<const llvm::Instruction*, double> grouped_;  ///< Cycles for each lane of a shared gather.
   const llvm::Loop* loop_;
   const Shapes& shapes_;
   const Shapes& columns_;
@@ -37,7 +37,7 @@ class HotCode {
   bool is_divergent_ = false;
 };
 
-std::vector<HotCode> find_hot_code(llvm::Function& function, llvm::LoopInfo& loops, const Shapes& shapes,
+std::vector<HotCode> find_hot_code(llvm::Function& function, FunctionFacts& facts, const Shapes& shapes,
                                    const Shapes& columns);
 
 }  // namespace kiln::gen

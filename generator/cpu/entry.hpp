@@ -41,6 +41,8 @@ class Entry {
   [[nodiscard]] llvm::Value* input(unsigned argument) const { return inputs_[argument]; }
   /// Gives the interior another value for an argument.
   void redirect(unsigned argument, llvm::Value* value) { redirected_[argument] = value; }
+  /// Whether no writable buffer overlaps another.
+  llvm::Value* are_buffers_apart();
   /// For code at the builder's present place, and whatever that dominates.
   Evaluator evaluator();
 
@@ -70,7 +72,6 @@ class Entry {
   void place_shared_memory();
   void start_reductions();
   void finish_reductions();
-  llvm::Value* are_buffers_apart();
 
   LinearAnalysis& analysis_;
   llvm::Function* function_;

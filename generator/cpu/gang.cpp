@@ -15,6 +15,7 @@ namespace {
 constexpr int most_vectors = 16;
 /// Past this many instructions, a gang's body falls out of the decoded-instruction cache.
 constexpr int most_emitted = 2500;
+constexpr int widest_without_loops = 64;
 constexpr double worth_growing = 0.97;
 /// Wide enough for the prefetcher to follow a row, narrow enough for the columns' lines to stay cached.
 constexpr int transposed_tile_width = 256;
@@ -94,6 +95,8 @@ class GangChooser {
     if ((wished_width != 0 && gang.width() != wished_width) || (wished_rows != 0 && gang.rows != wished_rows))
       return false;
     if ((wished_width != 0 || gang.parts == 1) && (wished_rows != 0 || gang.rows == 1)) return true;
+    // A wide gang would fit few times into a row, and more vectors help only against latency.
+    if (loops_.empty() && gang.width() > widest_without_loops) return false;
     // Outside loops and groups, rows would only turn each stream through memory into several.
     const int most_rows = limits.width != 0 || any(&HotCode::runs_down_columns) ? most_vectors
                           : loops_.empty()                                      ? 1
@@ -104,8 +107,9 @@ class GangChooser {
 
   llvm::Function& function_;
   Shapes shapes_, columns_;
-  llvm::LoopInfo loops_{llvm::DominatorTree(function_)};
-  std::vector<HotCode> hot_ = find_hot_code(function_, loops_, shapes_, columns_);
+  FunctionFacts facts_{function_};
+  const llvm::LoopInfo& loops_ = facts_.loops;
+  std::vector<HotCode> hot_ = find_hot_code(function_, facts_, shapes_, columns_);
   std::ptrdiff_t vector_work_ = llvm::count_if(llvm::instructions(function_),
                                                [&](const auto& one) { return shapes_[&one].is_varying(); });
 };

@@ -8,6 +8,7 @@ namespace kiln::gen {
 namespace {
 
 constexpr int largest_factor = 16;
+constexpr int most_neighbours = 4;
 constexpr int furthest_move = 300;
 
 std::int64_t bytes_of(llvm::Instruction& access) {
@@ -16,16 +17,10 @@ std::int64_t bytes_of(llvm::Instruction& access) {
 
 }  // namespace
 
-std::optional<std::int64_t> InterleaveFinder::distance(llvm::Instruction& from, llvm::Instruction& to) {
-  llvm::ScalarEvolution& algebra = facts_.algebra;
-  return as_constant(
-      algebra.getMinusSCEV(algebra.getSCEV(accessed_pointer(to)), algebra.getSCEV(accessed_pointer(from))));
-}
-
 bool InterleaveFinder::may_conflict(llvm::Instruction& access, llvm::Instruction& other) {
   if (!other.mayReadOrWriteMemory() || !(access.mayWriteToMemory() || other.mayWriteToMemory())) return false;
   if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(other) || runs_per_item(other)) return true;
-  if (const auto bytes = distance(access, other))
+  if (const auto bytes = facts_.distance(access, other))
     return *bytes > -bytes_of(other) && *bytes < bytes_of(access);
   const auto* first = llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(accessed_pointer(access)));
   const auto* second = llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(accessed_pointer(other)));
@@ -49,7 +44,7 @@ Interleaved InterleaveFinder::gather(llvm::Instruction& anchor, int factor,
                           !taken.contains(other) && bytes_of(*other) == size &&
                           shapes_[other] == shapes_[&anchor] &&
                           shapes_[accessed_pointer(*other)] == shapes_[accessed_pointer(anchor)];
-    const std::int64_t bytes = is_alike ? distance(anchor, *other).value_or(0) : 0;
+    const std::int64_t bytes = is_alike ? facts_.distance(anchor, *other).value_or(0) : 0;
     const std::int64_t place = bytes % size == 0 ? bytes / size : 0;
     if (!members.contains(place) && place > members.rbegin()->first - factor &&
         place < members.begin()->first + factor &&
@@ -68,17 +63,17 @@ Interleaved InterleaveFinder::gather(llvm::Instruction& anchor, int factor,
   return group;
 }
 
-std::vector<Interleaved> InterleaveFinder::find(llvm::BasicBlock& block, bool is_mask_full) {
+std::vector<Interleaved> InterleaveFinder::find(llvm::BasicBlock& block, bool with_strides) {
   std::vector<Interleaved> groups;
   llvm::DenseSet<const llvm::Instruction*> taken;
   const auto start_group = [&](llvm::Instruction& access) {
     if (runs_per_item(access) || taken.contains(&access)) return;
     const auto stride = shapes_[accessed_pointer(access)].stride;
     const std::int64_t factor = stride.value_or(0) / bytes_of(access);
-    if (!stride && llvm::isa<llvm::LoadInst>(access) && bytes_of(access) <= 4) {
-      Interleaved pair = gather(access, 2, taken);
-      if (pair.members.size() == 2) groups.push_back(std::move(pair));
-    } else if (is_mask_full && factor > 1 && factor <= largest_factor && *stride % bytes_of(access) == 0) {
+    if (!stride && llvm::isa<llvm::LoadInst>(access) && bytes_of(access) * most_neighbours <= 32) {
+      Interleaved neighbours = gather(access, most_neighbours, taken);
+      if (neighbours.members.size() > 1) groups.push_back(std::move(neighbours));
+    } else if (with_strides && factor > 1 && factor <= largest_factor && *stride % bytes_of(access) == 0) {
       groups.push_back(gather(access, static_cast<int>(factor), taken));
     }
   };

@@ -18,18 +18,17 @@ struct Interleaved {
 
 class InterleaveFinder {
  public:
-  InterleaveFinder(llvm::Function& function, const Shapes& shapes) : shapes_(shapes), facts_(function) {}
+  InterleaveFinder(FunctionFacts& facts, const Shapes& shapes) : shapes_(shapes), facts_(facts) {}
 
-  /// Also finds pairs of adjacent loads at a varying address, which are all that a partial mask allows.
-  std::vector<Interleaved> find(llvm::BasicBlock& block, bool is_mask_full);
+  /// Finds adjacent loads at a varying address and, if `with_strides`, the groups at a constant stride.
+  std::vector<Interleaved> find(llvm::BasicBlock& block, bool with_strides);
 
  private:
-  std::optional<std::int64_t> distance(llvm::Instruction& from, llvm::Instruction& to);
   bool may_conflict(llvm::Instruction& access, llvm::Instruction& other);
   Interleaved gather(llvm::Instruction& anchor, int factor, llvm::DenseSet<const llvm::Instruction*>& taken);
 
   const Shapes& shapes_;
-  FunctionFacts facts_;
+  FunctionFacts& facts_;
 };
 
 }  // namespace kiln::gen

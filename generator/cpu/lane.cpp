@@ -60,6 +60,11 @@ void mark_streams(const Lane& lane, llvm::ArrayRef<unsigned> write_only) {
   llvm::Function& function = *lane.item.function;
   lane.argument(function, Extra::streams)
       ->addAttr(llvm::Attribute::get(function.getContext(), says_whether_to_stream));
+  for (llvm::Argument& argument : function.args()) {
+    const Slot* slot = lane.item.slot_at(&argument);
+    if (slot != nullptr && slot->kind == SlotKind::buffer)
+      argument.addAttr(llvm::Attribute::get(function.getContext(), is_buffer));
+  }
   for (const unsigned argument : write_only)
     function.getArg(argument)->addAttr(llvm::Attribute::get(function.getContext(), may_be_streamed));
 }

@@ -50,6 +50,9 @@ void move_private_arrays(Lane& lane);
 /// `function` is the lane's, or one of its phases.
 void widen_indices(const Lane& lane, llvm::Function& function);
 
+/// Unrolls loops in which each item loads consecutive elements from a place of its own. Needs wide indices.
+void unroll_row_walks(const Lane& lane);
+
 /// Does arithmetic of which only the low bits are kept in a type just wide enough for them.
 void narrow_arithmetic(llvm::Function& function);
 

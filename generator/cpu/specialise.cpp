@@ -65,6 +65,18 @@ bool gains_from_no_aliasing(const LinearAnalysis& analysis, const Uses& uses) {
                       [&](const auto& accesses) { return llvm::any_of(accesses, stores_in_loop); });
 }
 
+bool is_repeatable(const Item& item, llvm::ArrayRef<unsigned> write_only) {
+  return llvm::all_of(llvm::instructions(*item.function), [&](const llvm::Instruction& instruction) {
+    if (!instruction.mayHaveSideEffects()) return true;
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+    const auto* buffer =
+        store != nullptr && store->isSimple()
+            ? llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(store->getPointerOperand()))
+            : nullptr;
+    return buffer != nullptr && llvm::is_contained(write_only, buffer->getArgNo());
+  });
+}
+
 std::vector<Polynomial> find_row_offsets(LinearAnalysis& analysis, const Interior& interior,
                                          llvm::ArrayRef<Access> accesses) {
   const Item& item = analysis.item();
@@ -109,6 +121,7 @@ Specialisation specialise(LinearAnalysis& analysis) {
   result.row_offsets = find_row_offsets(analysis, result.interior, accesses);
   for (const auto& [argument, all] : uses)
     if (llvm::all_of(all, llvm::IsaPred<llvm::StoreInst>)) result.write_only.push_back(argument);
+  result.is_repeatable = analysis.loops().empty() && is_repeatable(item, result.write_only);
   for (const Access& access : accesses) {
     if (!llvm::isa<llvm::StoreInst>(access.instruction) || !access.offset ||
         !has_only_thread_ids(*access.offset) ||

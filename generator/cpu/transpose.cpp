@@ -34,6 +34,23 @@ Vectors unzip_all(llvm::IRBuilder<>& builder, Vectors vectors, int lanes) {
   return vectors;
 }
 
+/// The address of each lane. A last step that the lanes share is taken after they are apart, so that a loop
+/// can take them apart once.
+Vectors each_lane(Lanes& lanes, llvm::Value* pointer, int row, int part) {
+  auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(pointer);
+  const bool is_shared =
+      step != nullptr && step->getNumIndices() == 1 && lanes.shapes[step->getOperand(1)].is_same_in_row();
+  llvm::Value* addresses = lanes.vector(is_shared ? step->getPointerOperand() : pointer, row, part);
+  Vectors each;
+  for (int lane = 0; lane < lanes.gang.lanes; ++lane) {
+    llvm::Value* address = lanes.builder.CreateExtractElement(addresses, lane);
+    each.push_back(is_shared ? lanes.builder.CreateGEP(step->getSourceElementType(), address,
+                                                       lanes.scalar(step->getOperand(1), row))
+                             : address);
+  }
+  return each;
+}
+
 }  // namespace
 
 bool runs_down_columns(llvm::Instruction& access, const Shapes& shapes, const Shapes& columns) {
@@ -44,41 +61,50 @@ bool runs_down_columns(llvm::Instruction& access, const Shapes& shapes, const Sh
   return columns[pointer].stride == size && std::abs(shapes[pointer].stride.value_or(INT32_MAX)) >= 8 * size;
 }
 
+Vectors load_columns(Lanes& lanes, llvm::Value* pointer, int row, int part, llvm::Type* element, int first,
+                     int count) {
+  llvm::IRBuilder<>& builder = lanes.builder;
+  const int height = static_cast<int>(llvm::PowerOf2Ceil(count));
+  const auto tops = each_lane(lanes, pointer, row, part);
+  Vectors vectors;
+  for (const auto* next = tops.begin(); next != tops.end();) {
+    Vectors pieces;
+    while (std::ssize(pieces) * height < lanes.gang.lanes) {
+      llvm::Value* column = builder.CreateAlignedLoad(
+          llvm::FixedVectorType::get(element, count),
+          builder.CreateGEP(element, *next++, builder.getInt64(first)), llvm::Align(1));
+      pieces.push_back(
+          builder.CreateShuffleVector(column, llvm::createSequentialMask(0, count, height - count)));
+    }
+    vectors.push_back(pieces.size() == 1 ? pieces.front() : llvm::concatenateVectors(builder, pieces));
+  }
+  return unzip_all(builder, std::move(vectors), lanes.gang.lanes);
+}
+
 void widen_by_columns(Lanes& lanes, llvm::Instruction& access) {
   llvm::IRBuilder<>& builder = lanes.builder;
   const Gang& gang = lanes.gang;
   llvm::Value* pointer = llvm::getLoadStorePointerOperand(&access);
-  llvm::Type* column = llvm::FixedVectorType::get(llvm::getLoadStoreType(&access), gang.rows);
-  const llvm::Align alignment(access.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&access)));
-  const int columns_per_vector = gang.lanes / gang.rows;
-  std::vector<Vectors> loaded;
-  for (int part = 0; part < gang.parts; ++part) {
-    const Shape address = lanes.shapes[pointer];
-    const auto top = [&](int lane) {
-      return address.is_varying() ? builder.CreateExtractElement(lanes.vector(pointer, 0, part), lane)
-                                  : lanes.offset(lanes.scalar(pointer, 0, part), *address.stride * lane);
-    };
-    Vectors vectors;
-    if (llvm::isa<llvm::StoreInst>(access)) {
-      for (int row = 0; row < gang.rows; ++row)
-        vectors.push_back(lanes.vector(access.getOperand(0), row, part));
-      vectors = zip_all(builder, std::move(vectors), gang.lanes);
-      for (int lane = 0; lane < gang.lanes; ++lane) {
-        const auto taken = llvm::createSequentialMask(lane % columns_per_vector * gang.rows, gang.rows, 0);
-        builder.CreateAlignedStore(builder.CreateShuffleVector(vectors[lane / columns_per_vector], taken),
-                                   top(lane), alignment);
-      }
-      continue;
-    }
-    for (int first = 0; first < gang.lanes; first += columns_per_vector) {
-      Vectors pieces;
-      for (int lane = first; lane < first + columns_per_vector; ++lane)
-        pieces.push_back(builder.CreateAlignedLoad(column, top(lane), alignment));
-      vectors.push_back(pieces.size() == 1 ? pieces.front() : llvm::concatenateVectors(builder, pieces));
-    }
-    loaded.push_back(unzip_all(builder, std::move(vectors), gang.lanes));
+  if (llvm::isa<llvm::LoadInst>(access)) {
+    std::vector<Vectors> loaded;
+    loaded.reserve(gang.parts);
+    for (int part = 0; part < gang.parts; ++part)
+      loaded.push_back(load_columns(lanes, pointer, 0, part, access.getType(), 0, gang.rows));
+    lanes.define(&access, [&](int row, int part) { return loaded[part][row]; });
+    return;
   }
-  if (!loaded.empty()) lanes.define(&access, [&](int row, int part) { return loaded[part][row]; });
+  const int columns_per_vector = gang.lanes / gang.rows;
+  for (int part = 0; part < gang.parts; ++part) {
+    Vectors vectors;
+    for (int row = 0; row < gang.rows; ++row)
+      vectors.push_back(lanes.vector(access.getOperand(0), row, part));
+    vectors = zip_all(builder, std::move(vectors), gang.lanes);
+    for (const auto [lane, top] : llvm::enumerate(each_lane(lanes, pointer, 0, part))) {
+      const auto taken = llvm::createSequentialMask(lane % columns_per_vector * gang.rows, gang.rows, 0);
+      builder.CreateAlignedStore(builder.CreateShuffleVector(vectors[lane / columns_per_vector], taken), top,
+                                 llvm::Align(1));
+    }
+  }
 }
 
 }  // namespace kiln::gen

@@ -11,6 +11,10 @@ bool runs_down_columns(llvm::Instruction& access, const Shapes& shapes, const Sh
 /// Whether a gang is tall enough for it to pay to transpose.
 inline bool can_transpose(const Gang& gang) { return gang.rows >= 4 && gang.rows <= gang.lanes; }
 
+/// Loads `count` elements from each lane's address, starting `first` past it, and returns a vector for each.
+llvm::SmallVector<llvm::Value*> load_columns(Lanes& lanes, llvm::Value* pointer, int row, int part,
+                                             llvm::Type* element, int first, int count);
+
 /// Emits one short vector access for each column of a whole gang, and the shuffles to turn them.
 void widen_by_columns(Lanes& lanes, llvm::Instruction& access);
 

@@ -5,7 +5,7 @@
 #include "cpu/widen.hpp"
 #include "support/passes.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -14,6 +14,8 @@ namespace {
 
 /// An arm with fewer vector instructions runs masked, which is cheaper than asking whether it is needed.
 constexpr int most_unguarded = 12;
+
+constexpr std::size_t most_duplicated = 40;
 
 using Variables = llvm::SmallVector<llvm::AllocaInst*, 4>;
 
@@ -168,6 +170,29 @@ class Vectoriser {
     return vector_work <= most_unguarded && can_run_unguarded(*arm.first);
   }
 
+  /// Whether an arm is short, and would do without masked or scattered accesses if all items took it.
+  bool gains_from_full_mask(const Node& arm) const {
+    if (arm.kind != Node::Kind::code || arm.first->kind != Node::Kind::jump ||
+        arm.block->size() > most_duplicated)
+      return false;
+    return llvm::any_of(*arm.block, [&](const llvm::Instruction& instruction) {
+      const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
+      return pointer != nullptr && shapes_[pointer].stride.value_or(0) != 0;
+    });
+  }
+
+  void emit_if_all_take(const Node& arm, const Mask& taking, const Mask& full) {
+    Mask leaving;
+    for (llvm::Value* active : llvm::SmallSetVector<llvm::Value*, 8>(taking.begin(), taking.end()))
+      leaving.push_back(builder_.CreateNot(active));
+    llvm::BasicBlock* all = new_block();
+    llvm::BasicBlock* some = new_block();
+    builder_.CreateCondBr(lanes_.any(leaving), some, all);
+    builder_.SetInsertPoint(all);
+    emit(arm, full);
+    builder_.SetInsertPoint(some);
+  }
+
   void emit_arm(const Node& branch, bool is_second, const Mask& mask, bool is_earlier) {
     const auto& instruction = *llvm::cast<llvm::BranchInst>(branch.block->getTerminator());
     Mask taking;
@@ -180,6 +205,7 @@ class Vectoriser {
       taking.push_back(is_full(active) ? condition : builder_.CreateLogicalAnd(active, condition));
     }
     const Node& arm = is_second ? *branch.second : *branch.first;
+    if (llvm::all_of(mask, is_full) && gains_from_full_mask(arm)) emit_if_all_take(arm, taking, mask);
     if (!can_run_unguarded(arm)) require_any(taking, is_rare(instruction, is_second ? 1 : 0));
     if (arm.kind == Node::Kind::jump && is_earlier) return emit_jump(arm, taking, mask);
     emit(arm, taking);

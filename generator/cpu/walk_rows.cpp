@@ -97,6 +97,32 @@ class RowWriter {
     });
   }
 
+  /// Covers what it can of a row with whole gangs, and returns that part. Where items may run twice, the
+  /// first and last gangs overlap their neighbours, and nothing is left.
+  Span write_whole(const Span& row, llvm::Value* y, llvm::Value* z) {
+    const int width = gangs_.size.width();
+    llvm::Value* aligned = align(row, y, z);
+    llvm::Value* last = builder_.CreateSub(row.end, number(width));
+    const auto call = [&](llvm::Value* x) {
+      entry_.call(*gangs_.whole, Version::interior, {{x, y, z}}, nullptr);
+    };
+    if (!known_.is_repeatable || width == 1)
+      return {aligned, entry_.loop(aligned, builder_.CreateAdd(last, number(1)), width, call)};
+
+    llvm::Value* overlaps = builder_.CreateAnd(may_repeat_, builder_.CreateICmpSGE(last, row.begin));
+    // The last place at or before the row's start from which whole gangs lead to the aligned one.
+    llvm::Value* early =
+        builder_.CreateSub(row.begin, builder_.CreateAnd(builder_.CreateSub(row.begin, aligned), width - 1));
+    llvm::Value* end = entry_.loop(
+        builder_.CreateSelect(overlaps, early, aligned),
+        builder_.CreateSelect(overlaps, row.end, builder_.CreateAdd(last, number(1))), width,
+        [&](llvm::Value* x) {
+          call(entry_.smaller(builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, x, row.begin), last));
+        });
+    return {builder_.CreateSelect(overlaps, row.begin, aligned),
+            builder_.CreateSelect(overlaps, row.end, end)};
+  }
+
   /// Runs a gang's height of rows if they are all in the interior, else one row. Returns how many.
   llvm::Value* write_band(llvm::Value* y, llvm::Value* z) {
     const Gang& size = gangs_.size;
@@ -110,10 +136,7 @@ class RowWriter {
     const Span inner = {builder_.CreateSelect(is_inside, inside_[0].begin, all_[0].begin),
                         builder_.CreateSelect(is_inside, inside_[0].end, all_[0].begin)};
 
-    Span done = {align(inner, y, z), nullptr};
-    done.end = entry_.loop(
-        done.begin, builder_.CreateSub(inner.end, number(size.width() - 1)), size.width(),
-        [&](llvm::Value* x) { entry_.call(*gangs_.whole, Version::interior, {{x, y, z}}, nullptr); });
+    Span done = write_whole(inner, y, z);
     if (gangs_.column != nullptr) {
       for_both_sides({inner.begin, done.begin}, {done.end, inner.end}, y, number(1),
                      [&](const Span& span, llvm::Value*) {
@@ -134,6 +157,7 @@ class RowWriter {
   const Gangs& gangs_;
   IdBox inside_;
   IdBox all_ = entry_.threads();
+  llvm::Value* may_repeat_ = entry_.are_buffers_apart();
 };
 
 class RowWalk final : public Walk {
@@ -143,6 +167,7 @@ class RowWalk final : public Walk {
     if (!options.parallel || options.vector_size == 1) return;
     known_ = std::move(known);
     inner_ = ready(item, known_);
+    run_step("unroll-row-walks", inner_->item.function, [&] { unroll_row_walks(*inner_); });
   }
 
   Plan write(Entry& entry) override {

@@ -23,6 +23,24 @@ llvm::Instruction* plain_copy(const llvm::Instruction& instruction) {
   return copy;
 }
 
+/// No instruction set divides vectors of integers, but a double holds any 32-bit quotient exactly enough
+/// for truncation, and cannot trap.
+llvm::Value* divide_as_reals(llvm::IRBuilder<>& builder, unsigned opcode, llvm::Value* dividend,
+                             llvm::Value* divisor) {
+  const bool is_signed = opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::SRem;
+  llvm::Type* type = dividend->getType();
+  llvm::Type* real =
+      type->getWithNewType(type->getScalarSizeInBits() <= 16 ? builder.getFloatTy() : builder.getDoubleTy());
+  const auto to_real = [&](llvm::Value* value) {
+    return is_signed ? builder.CreateSIToFP(value, real) : builder.CreateUIToFP(value, real);
+  };
+  llvm::Value* numerator = to_real(dividend);
+  llvm::Value* ratio = builder.CreateFDiv(numerator, to_real(divisor));
+  llvm::Value* quotient = is_signed ? builder.CreateFPToSI(ratio, type) : builder.CreateFPToUI(ratio, type);
+  if (opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::UDiv) return quotient;
+  return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
+}
+
 }  // namespace
 
 bool is_cheap_when_idle(const llvm::Instruction& instruction) {
@@ -74,6 +92,13 @@ llvm::Value* Widener::as_vector(llvm::Instruction& instruction, llvm::Value* mas
   // The vector of a `cmpxchg` holds just the old values.
   if (llvm::isa<llvm::ExtractValueInst>(instruction))
     return lanes_.vector(instruction.getOperand(0), row, part);
+
+  if (instruction.isIntDivRem() && instruction.getType()->getIntegerBitWidth() <= 32 &&
+      !llvm::isa<llvm::Constant>(instruction.getOperand(1))) {
+    llvm::Value* dividend = lanes_.vector(instruction.getOperand(0), row, part);
+    return divide_as_reals(builder, instruction.getOpcode(), dividend,
+                           lanes_.vector(instruction.getOperand(1), row, part));
+  }
 
   llvm::Instruction* copy = plain_copy(instruction);
   copy->mutateType(lanes_.vector_of(instruction.getType()));

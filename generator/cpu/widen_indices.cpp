@@ -126,6 +126,11 @@ void widen_indices(const Lane& lane, llvm::Function& function) {
   widen_where(function, Shapes(function, column_shapes_of(arguments)),
               [](const Shape& shape) { return shape.stride == 1; });
   use_wide_ids(lane, function);
+  // Gathers take 32-bit indices only as signed ones.
+  for (llvm::ZExtInst* cast : instructions_of<llvm::ZExtInst>(function))
+    if (cast->hasNonNeg() && cast->getSrcTy()->isIntegerTy(32) &&
+        !llvm::isa<llvm::Argument>(cast->getOperand(0)))
+      replace_and_erase(*cast, llvm::IRBuilder<>(cast).CreateSExt(cast->getOperand(0), cast->getType()));
 }
 
 }  // namespace kiln::gen

@@ -2,7 +2,6 @@
 
 #include "cpu/transpose.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 namespace kiln::gen {
@@ -12,21 +11,34 @@ std::int64_t size_of(llvm::Instruction& access) {
   return static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&access)));
 }
 
-bool has_mark(const llvm::Value* value, llvm::StringRef mark) {
-  const auto* argument = llvm::dyn_cast<llvm::Argument>(value);
-  return argument != nullptr &&
-         argument->getParent()->getAttributes().hasParamAttr(argument->getArgNo(), mark);
+bool is_owned(const llvm::Value* pointer) { return has_mark(pointer, owned_by_gang); }
+
+bool fits_one_gather(const Interleaved& neighbours) {
+  const int count = neighbours.members.rbegin()->first + 1;
+  return count % 2 == 0 && count * size_of(*neighbours.anchor) <= 8;
 }
 
-bool is_owned(const llvm::Value* pointer) { return has_mark(pointer, owned_by_gang); }
+/// From a mask of items to one of the words that their accesses touch.
+llvm::Value* spread(llvm::IRBuilder<>& builder, llvm::Value* mask, const Interleaved& group) {
+  const int lanes = static_cast<int>(llvm::cast<llvm::FixedVectorType>(mask->getType())->getNumElements());
+  llvm::SmallVector<int> picks;
+  for (int word = 0; word < lanes * group.factor; ++word)
+    picks.push_back(group.members.contains(word % group.factor) ? word / group.factor : lanes);
+  return builder.CreateShuffleVector(mask, llvm::Constant::getNullValue(mask->getType()), picks);
+}
 
 }  // namespace
 
 void MemoryWidener::plan(llvm::BasicBlock& block, const Mask& mask) {
   groups_.clear();
-  if (lanes_.gang.lanes > 1) groups_ = finder_.find(block, llvm::all_of(mask, is_full));
+  if (lanes_.gang.lanes > 1)
+    groups_ = finder_.find(block, llvm::all_of(mask, is_full) || lanes_.target.has_mask_registers);
   llvm::erase_if(groups_, [&](const Interleaved& group) {
-    return can_transpose(lanes_.gang) && runs_down_columns(*group.anchor, lanes_.shapes, columns_);
+    if (llvm::all_of(mask, is_full) && can_transpose(lanes_.gang) &&
+        runs_down_columns(*group.anchor, lanes_.shapes, columns_))
+      return true;
+    return lanes_.shapes[llvm::getLoadStorePointerOperand(group.anchor)].is_varying() &&
+           !fits_one_gather(group) && (!llvm::all_of(mask, is_full) || lanes_.gang.lanes < group.factor);
   });
 }
 
@@ -75,7 +87,7 @@ void MemoryWidener::store(llvm::StoreInst& access, llvm::Value* mask, int row, i
 }
 
 /// Reads from the first member of the first item to the last member of the last, and nothing beyond.
-void MemoryWidener::load_together(const Interleaved& group) {
+void MemoryWidener::load_together(const Interleaved& group, const Mask& mask) {
   llvm::IRBuilder<>& builder = lanes_.builder;
   const int lanes = lanes_.gang.lanes;
   const std::int64_t size = size_of(*group.anchor);
@@ -85,6 +97,13 @@ void MemoryWidener::load_together(const Interleaved& group) {
   lanes_.for_each_copy(lanes_.shapes[group.anchor], [&](int row, int part) {
     llvm::Value* first = lanes_.offset(
         lanes_.scalar(llvm::getLoadStorePointerOperand(group.anchor), row, part), -size * group.anchor_place);
+    if (llvm::Value* active = lanes_.mask_for(mask, lanes_.shapes[group.anchor], row, part);
+        !is_full(active)) {
+      llvm::Type* type = llvm::FixedVectorType::get(word, lanes * group.factor);
+      wide[{row, part}] = builder.CreateMaskedLoad(
+          type, first, llvm::Align(size), spread(builder, active, group), llvm::Constant::getNullValue(type));
+      return;
+    }
     // The code generator has good sequences for exactly this form.
     if (length == lanes * group.factor) {
       wide[{row, part}] =
@@ -111,7 +130,7 @@ void MemoryWidener::load_together(const Interleaved& group) {
   }
 }
 
-void MemoryWidener::store_together(const Interleaved& group) {
+void MemoryWidener::store_together(const Interleaved& group, const Mask& mask) {
   llvm::IRBuilder<>& builder = lanes_.builder;
   const int lanes = lanes_.gang.lanes;
   const std::int64_t size = size_of(*group.anchor);
@@ -124,91 +143,60 @@ void MemoryWidener::store_together(const Interleaved& group) {
                                                    llvm::createInterleaveMask(lanes, group.factor));
     llvm::Value* first = lanes_.offset(
         lanes_.scalar(llvm::getLoadStorePointerOperand(group.anchor), row, part), -size * group.anchor_place);
-    if (std::ssize(group.members) == group.factor) {
+    llvm::Value* written =
+        spread(builder, lanes_.mask_for(mask, lanes_.shapes[group.anchor], row, part), group);
+    if (is_full(written)) {
       builder.CreateAlignedStore(all, first, llvm::Align(size));
-      return;
+    } else {
+      builder.CreateMaskedStore(all, first, llvm::Align(size), written);
     }
-    llvm::SmallVector<llvm::Constant*> written;
-    for (int index = 0; index < lanes * group.factor; ++index)
-      written.push_back(builder.getInt1(group.members.contains(index % group.factor)));
-    builder.CreateMaskedStore(all, first, llvm::Align(size), llvm::ConstantVector::get(written));
   });
 }
 
-/// A gather costs by the element, so two neighbours are fetched as one of twice the size.
-void MemoryWidener::gather_pairs(const Interleaved& pair, const Mask& mask) {
+/// A gather costs by the element, so each lane loads its neighbours as one.
+void MemoryWidener::load_neighbours(const Interleaved& group, const Mask& mask) {
   llvm::IRBuilder<>& builder = lanes_.builder;
-  const int lanes = lanes_.gang.lanes;
-  const std::int64_t size = size_of(*pair.anchor);
-  const Shape shape = lanes_.shapes[pair.anchor];
-  llvm::Type* both = lanes_.vector_of(builder.getIntNTy(size * 16));
-  std::map<std::pair<int, int>, llvm::Value*> gathered;
+  const std::int64_t size = size_of(*group.anchor);
+  const Shape shape = lanes_.shapes[group.anchor];
+  llvm::Value* pointer = group.anchor->getOperand(0);
+  llvm::Type* word = builder.getIntNTy(size * 8);
+  std::map<std::pair<int, int>, llvm::SmallVector<llvm::Value*>> loaded;
   lanes_.for_each_copy(shape, [&](int row, int part) {
-    llvm::Value* first =
-        lanes_.offset(lanes_.vector(pair.anchor->getOperand(0), row, part), -size * pair.anchor_place);
-    llvm::Value* words =
-        builder.CreateMaskedGather(both, first, llvm::Align(size), lanes_.mask_for(mask, shape, row, part),
-                                   llvm::Constant::getNullValue(both));
-    gathered[{row, part}] =
-        builder.CreateBitCast(words, llvm::FixedVectorType::get(builder.getIntNTy(size * 8), 2 * lanes));
+    const int count = group.members.rbegin()->first + 1;
+    if (!fits_one_gather(group)) {
+      loaded[{row, part}] = load_columns(lanes_, pointer, row, part, word, -group.anchor_place, count);
+      return;
+    }
+    llvm::Type* all = lanes_.vector_of(builder.getIntNTy(size * 8 * count));
+    llvm::Value* words = builder.CreateMaskedGather(
+        all, lanes_.offset(lanes_.vector(pointer, row, part), -size * group.anchor_place), llvm::Align(size),
+        lanes_.mask_for(mask, shape, row, part), llvm::Constant::getNullValue(all));
+    words = builder.CreateBitCast(words, llvm::FixedVectorType::get(word, count * lanes_.gang.lanes));
+    for (int place = 0; place < count; ++place)
+      loaded[{row, part}].push_back(
+          builder.CreateShuffleVector(words, llvm::createStrideMask(place, count, lanes_.gang.lanes)));
   });
-  for (const auto& [place, member] : pair.members) {
-    lanes_.define(member, [&, first = place, type = member->getType()](int row, int part) {
-      return builder.CreateBitCast(
-          builder.CreateShuffleVector(gathered[{row, part}], llvm::createStrideMask(first, 2, lanes)),
-          lanes_.vector_of(type));
+  for (const auto& [place, member] : group.members) {
+    lanes_.define(member, [&, index = place, type = member->getType()](int row, int part) {
+      return lanes_.builder.CreateBitOrPointerCast(loaded[{row, part}][index], lanes_.vector_of(type));
     });
   }
 }
 
-/// Whole cache lines that nobody will find in the cache again need not be read before they are written.
-bool MemoryWidener::stream(llvm::StoreInst& access) {
-  constexpr std::int64_t line = 64;
-  llvm::IRBuilder<>& builder = lanes_.builder;
-  llvm::Value* pointer = access.getPointerOperand();
-  const std::int64_t vector_bytes = size_of(access) * lanes_.gang.lanes;
-  if (lanes_.shapes[pointer].stride != size_of(access) || lanes_.gang.rows != 1 || vector_bytes < 16 ||
-      vector_bytes * lanes_.gang.parts < line ||
-      !has_mark(llvm::getUnderlyingObject(pointer), may_be_streamed))
-    return false;
-  llvm::Argument& streams = *llvm::find_if(
-      access.getFunction()->args(), [](const auto& one) { return has_mark(&one, says_whether_to_stream); });
-  llvm::Value* address = builder.CreatePtrToInt(lanes_.scalar(pointer, 0), builder.getInt64Ty());
-  llvm::Value* is_aligned = builder.CreateIsNull(builder.CreateAnd(address, line - 1));
-  std::array<llvm::BasicBlock*, 3> blocks{};
-  for (llvm::BasicBlock*& block : blocks)
-    block = llvm::BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent());
-  builder.CreateCondBr(builder.CreateAnd(is_aligned, builder.CreateIsNotNull(lanes_.scalar(&streams, 0))),
-                       blocks[1], blocks[0]);
-  for (const bool bypasses_cache : {false, true}) {
-    builder.SetInsertPoint(blocks[bypasses_cache ? 1 : 0]);
-    for (int part = 0; part < lanes_.gang.parts; ++part) {
-      llvm::StoreInst* store = builder.CreateAlignedStore(
-          lanes_.vector(access.getValueOperand(), 0, part), lanes_.scalar(pointer, 0, part),
-          llvm::Align(bypasses_cache ? std::min(line, vector_bytes) : size_of(access)));
-      if (bypasses_cache)
-        store->setMetadata(
-            llvm::LLVMContext::MD_nontemporal,
-            llvm::MDNode::get(builder.getContext(), llvm::ConstantAsMetadata::get(builder.getInt32(1))));
-    }
-    builder.CreateBr(blocks[2]);
-  }
-  builder.SetInsertPoint(blocks[2]);
-  return true;
-}
-
 void MemoryWidener::widen(llvm::Instruction& access, const Mask& mask) {
   auto* as_load = llvm::dyn_cast<llvm::LoadInst>(&access);
+  if (as_load != nullptr && llvm::all_of(mask, is_full)) streamer_.prefetch(*as_load);
   for (const Interleaved& group : groups_) {
     if (group.anchor == &access && lanes_.shapes[access.getOperand(0)].is_varying() && as_load != nullptr)
-      return gather_pairs(group, mask);
-    if (group.anchor == &access) return as_load != nullptr ? load_together(group) : store_together(group);
+      return load_neighbours(group, mask);
+    if (group.anchor == &access)
+      return as_load != nullptr ? load_together(group, mask) : store_together(group, mask);
     if (llvm::is_contained(llvm::make_second_range(group.members), &access)) return;
   }
   if (llvm::all_of(mask, is_full)) {
     if (can_transpose(lanes_.gang) && runs_down_columns(access, lanes_.shapes, columns_))
       return widen_by_columns(lanes_, access);
-    if (as_load == nullptr && stream(llvm::cast<llvm::StoreInst>(access))) return;
+    if (as_load == nullptr && streamer_.store(llvm::cast<llvm::StoreInst>(access))) return;
   }
   const Shape shape = lanes_.shapes[&access];
   lanes_.define(&access, [&](int row, int part) -> llvm::Value* {

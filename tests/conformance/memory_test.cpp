@@ -151,6 +151,19 @@ KILN_KERNEL void accumulate_into(std::span<int> total, std::span<const int> in, 
   for (int round = 0; round < rounds; ++round) total[i] += in[i];
 }
 
+KILN_KERNEL void add_one(std::span<const int> in, std::span<int> out) {
+  const int i = kiln::thread_id().x;
+  out[i] = in[i] + 1;
+}
+
+TEST(Memory, AnUpdateInPlaceHappensOnce) {
+  for (const int size : edge_sizes) {
+    std::vector<int> data(size + 1);
+    kiln::launch<add_one>(std::span(data).subspan(1), std::span(data).subspan(1));
+    EXPECT_TRUE(agree(data, tabulate(size + 1, [](int i) { return i == 0 ? 0 : 1; })));
+  }
+}
+
 TEST(Memory, OverlappingArgumentsAreOneMemory) {
   for (const int size : edge_sizes) {
     auto data = tabulate(size, [](int i) { return i; });
@@ -259,6 +272,19 @@ int bordered_stencil(std::span<const int> in, int x, int y, int width, int heigh
   return in[i - 1] + 2 * in[i + 1] + 3 * in[i - width] + 4 * in[i + width];
 }
 
+int periodic_window(std::span<const int> in, int x, int y, int width, int height, int radius) {
+  int total = in[y * width + (x + 1) % width] + 2 * in[(y + 1) % height * width + (x + width - 1) % width];
+  for (int dx = -radius; dx <= radius && radius <= width; ++dx)
+    total += dx * in[y * width + (x + dx + width) % width];
+  return total;
+}
+
+int along_own_row(std::span<const int> in, int x, int y, int width, int height, int radius) {
+  int total = 0;
+  for (int k = 0; k < width - std::abs(radius); ++k) total += in[(x + y) % height * width + k] ^ k;
+  return total;
+}
+
 template <auto Filter>
 KILN_KERNEL void filter(std::span<const int> in, std::span<int> out, int width, int height, int radius) {
   const auto [x, y, z] = kiln::thread_id();
@@ -287,6 +313,8 @@ TEST(Memory, WindowsAgreeAtBordersAndInside) {
   check_filter<clamped_window>();
   check_filter<skipping_window>();
   check_filter<bordered_stencil>();
+  check_filter<periodic_window>();
+  check_filter<along_own_row>();
 }
 
 KILN_KERNEL void multiply(kiln::View<const float, 2> a, kiln::View<const float, 2> b,

@@ -156,13 +156,35 @@ TEST(Code, TransposesHappenInRegisters) {
   EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
 }
 
-TEST(Code, NeighboursAreGatheredTogether) {
+TEST(Code, NeighboursAreLoadedTogether) {
   const std::string gang = main_gang(R"(
     KILN_KERNEL_WITH(.vector_size = 16) void k(In table, std::span<const int> at, Out out) {
       const int i = kiln::thread_id().x;
       out[i] = table[at[i]] * table[at[i] + 1];
     })");
   EXPECT_EQ(occurrences(gang, "@llvm.masked.gather"), 1);
+}
+
+TEST(Code, ItemsThatWalkTheirOwnRowsLoadFourElementsAtOnce) {
+  EXPECT_GE(occurrences(main_gang(R"(
+    KILN_KERNEL void k(In matrix, In vector, Out out, int n) {
+      const int i = kiln::thread_id().x;
+      float sum = 0;
+      for (int k = 0; k < n; ++k) sum += matrix[i * n + k] * vector[k];
+      out[i] = sum;
+    })"),
+                        "load <4 x i32>"),
+            16);
+}
+
+TEST(Code, PeriodicBordersLeaveNoGathersAndDivisionNoScalars) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(std::span<const int> in, std::span<int> out, int n) {
+      const int i = kiln::thread_id().x;
+      if (i < n) out[i] = in[(i + 1) % n] / in[(i + n - 1) % n];
+    })");
+  EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
+  EXPECT_EQ(occurrences(gang, "sdiv") + occurrences(gang, "srem"), 0);
 }
 
 TEST(Code, OutputsCanBypassTheCache) {
