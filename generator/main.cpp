@@ -56,7 +56,7 @@ std::vector<std::string> read_flags() {
     } else if (line.consume_front("INCLUDE:")) {
       flags.append({"-include", saver.save(line.trim("<>\"")).data()});
     } else if (!line.empty()) {
-      flags.push_back(saver.save(line).data());
+      flags.push_back(saver.save(line).begin());
     }
   }
   return {flags.begin(), flags.end()};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kiln/detail/kernel_code.hpp>
+#include <kiln/detail/argument.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +12,7 @@ template <class Visitor>
 auto visit_number(Number number, std::size_t size, const Visitor& visitor) {
   if (number == Number::boolean) return visitor(bool{});
   if (number == Number::floating) {
-    if (size == sizeof(_Float16)) return visitor(_Float16{});
+    if (size == sizeof(Half)) return visitor(Half{});
     return size == sizeof(float) ? visitor(float{}) : visitor(double{});
   }
   const bool is_signed = number == Number::signed_integer;

@@ -11,9 +11,6 @@
 namespace kiln::gen {
 namespace {
 
-/// Clearing a table and folding it back costs about a tenth of this many updates.
-constexpr int items_worth_a_table = 1 << 15;
-
 void choose_math(const Item& item) {
   const Options& options = item.declaration->options;
   if (!options.parallel || options.vector_size == 1) return;
@@ -64,7 +61,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
     Entry entry(analysis, target, symbol + "_" + target.name);
     llvm::Function* function = &entry.function();
     Plan plan = walk->write(entry);
-    if (has_tables) plan.least_tile_items = items_worth_a_table;
+    plan.has_costly_boxes = has_tables;
     entry.finish();
     run_step(std::string("clean-up for ") + target.name, function, [&] {
       clean_up(*function, item, plan.gang, machine);

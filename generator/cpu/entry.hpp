@@ -25,7 +25,7 @@ enum class Version { general, interior };
 /// Writes the parts of a detail::CpuEntry that do not depend on how the box is walked.
 class Entry {
  public:
-  Entry(LinearAnalysis& analysis, const Target& target, const llvm::Twine& symbol);
+  Entry(LinearAnalysis& analysis, const Target& machine, const llvm::Twine& symbol);
 
   llvm::IRBuilder<> builder;
   const Item& item;

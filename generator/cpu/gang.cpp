@@ -16,6 +16,7 @@ constexpr int most_vectors = 16;
 /// Past this many instructions, a gang's body falls out of the decoded-instruction cache.
 constexpr int most_emitted = 2500;
 constexpr int widest_without_loops = 64;
+constexpr std::uint64_t first_cache_bytes = std::uint64_t{32} << 10;
 constexpr double worth_growing = 0.97;
 /// Wide enough for the prefetcher to follow a row, narrow enough for the columns' lines to stay cached.
 constexpr int transposed_tile_width = 256;
@@ -95,6 +96,7 @@ class GangChooser {
     if ((wished_width != 0 && gang.width() != wished_width) || (wished_rows != 0 && gang.rows != wished_rows))
       return false;
     if ((wished_width != 0 || gang.parts == 1) && (wished_rows != 0 || gang.rows == 1)) return true;
+    if (limits.private_bytes * gang.items() > first_cache_bytes) return false;
     // A wide gang would fit few times into a row, and more vectors help only against latency.
     if (loops_.empty() && gang.width() > widest_without_loops) return false;
     // Outside loops and groups, rows would only turn each stream through memory into several.

@@ -22,6 +22,7 @@ struct GangLimits {
   const Options& wishes;
   /// A gang must tile a block of this size, where it is not zero.
   int width = 0, rows = 0;
+  std::uint64_t private_bytes = 0;  ///< Of each item, if a larger gang needs more of them.
 };
 
 /// How an argument changes from one item of a gang to the next, and from one row to the next.
@@ -36,7 +37,8 @@ std::vector<Shape> column_shapes_of(llvm::ArrayRef<Steps> arguments);
 /// See detail::CpuVariant.
 struct Plan {
   Gang gang;
-  int tile_width = 0, least_tile_items = 0;
+  int tile_width = 0;
+  bool has_costly_boxes = false;
 };
 
 /// Picks the gang that a model of latency, throughput and register pressure finds fastest.

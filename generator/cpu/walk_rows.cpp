@@ -174,7 +174,7 @@ class RowWalk final : public Walk {
     if (!inner_) return write_in_order(entry);
     const Options& options = entry.item.declaration->options;
     const Plan plan = choose_gang(*inner_->item.function, inner_->steps(1, 1), entry.target,
-                                  {options, 0, entry.item.dimensions > 1 ? 0 : 1});
+                                  {options, 0, entry.item.dimensions > 1 ? 0 : 1, inner_->bytes_per_seat});
     const Gang& gang = plan.gang;
     const auto make = [&](const Lane& lane, const Gang& size, Fill fill) {
       return vectorise(*lane.item.function, lane.steps(gang.width(), gang.width()), size, fill, entry.target);

@@ -1,6 +1,7 @@
 // Decides whether a launch is worth spreading over threads, and in what pieces.
 #include "check/checked_launch.hpp"
 #include "check/setting.hpp"
+#include "cpu/arena.hpp"
 #include "cpu/boxes.hpp"
 #include "cpu/runner.hpp"
 #include "cpu/settings.hpp"
@@ -22,6 +23,7 @@ constexpr Nanoseconds worth_sharing{3000};
 constexpr Nanoseconds shortest_tile{1000};
 constexpr Nanoseconds per_item_instruction{0.01F};
 constexpr std::int64_t most_tiles = 512;
+constexpr std::int64_t costly_tiles_per_worker = 4;
 
 class Launch {
  public:
@@ -41,13 +43,16 @@ class Launch {
   }
 
  private:
-  /// Depends on neither the thread count nor any timing, so that a Sum has the same bits every time.
+  /// With a reduction, depends on neither the thread count nor any timing, so a Sum keeps its bits.
   [[nodiscard]] Tiling tiling(std::int64_t least_items) const {
     const std::int64_t unit = code_.uses_groups ? code_.group[0] * code_.group[1] * code_.group[2] : 1;
     const CpuVariant& variant = runner_.variant();
     const Size3 gang = code_.uses_groups ? Size3{1, 1, 1} : Size3{variant.gang_width, variant.gang_rows, 1};
-    least_items = std::max<std::int64_t>(least_items, variant.least_tile_items);
-    return {whole_.end, std::max(least_items / unit, divide_up(volume(whole_.end), most_tiles)), gang,
+    const auto reduces = [](const Slot& slot) { return is_reduction(slot.kind); };
+    const bool wants_few = variant.has_costly_boxes && std::ranges::none_of(code_.slots, reduces);
+    const std::int64_t count = wants_few ? costly_tiles_per_worker * worker_count() : most_tiles;
+    if (wants_few) least_items *= costly_tiles_per_worker;
+    return {whole_.end, std::max(least_items / unit, divide_up(volume(whole_.end), count)), gang,
             variant.tile_width};
   }
 

@@ -14,15 +14,18 @@
 
 namespace kiln::detail {
 
+#if defined(__aarch64__) && !defined(__clang__) && __GNUC__ < 13
+using Half = __fp16;
+#else
+using Half = _Float16;
+#endif
+
 template <class T>
 constexpr Number number_kind() {
   if constexpr (std::same_as<T, bool>) return Number::boolean;
   if constexpr (std::integral<T>)
     return std::is_signed_v<T> ? Number::signed_integer : Number::unsigned_integer;
-#ifdef __FLT16_MAX__
-  if constexpr (std::same_as<T, _Float16>) return Number::floating;
-#endif
-  return std::floating_point<T> ? Number::floating : Number::none;
+  return std::floating_point<T> || std::same_as<T, Half> ? Number::floating : Number::none;
 }
 
 template <class T>

@@ -90,7 +90,7 @@ struct CpuVariant {
   CpuEntry* entry;
   int gang_width, gang_rows;
   int tile_width;  ///< If not zero, boxes should be about this wide and follow each other down the rows.
-  int least_tile_items;
+  bool has_costly_boxes;  ///< Each clears a table and folds it back, so there should be few.
   std::size_t scratch_bytes;
 };
 
