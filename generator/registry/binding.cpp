@@ -12,13 +12,13 @@ using llvm::formatv;
 constexpr const char* binding_text = R"(
 namespace kiln::detail {{
 struct {0}_tag {{
-  friend constexpr auto kernel_of({0}_tag);
+  friend constexpr auto exposed({0}_tag);
 };
 }  // namespace kiln::detail
 template struct kiln::detail::Expose<kiln::detail::{0}_tag, {1}>;
 
 namespace kiln::detail {{
-constexpr auto {0}_function = kernel_of({0}_tag{{});
+constexpr auto {0}_function = exposed({0}_tag{{});
 {2}
 extern "C" [[gnu::visibility("hidden")]] const KernelRegistrationInfo* const {0}_entry;
 extern "C" [[gnu::visibility("hidden")]] void {0}_reference(const void* const* objects) {{
@@ -29,6 +29,15 @@ template <>
   return *{0}_entry;
 }
 }  // namespace kiln::detail
+)";
+
+/// Names a member in the same way, since it may be private too.
+constexpr const char* member_text = R"(struct {0}_tag {{
+  friend constexpr auto exposed({0}_tag);
+};
+template struct Expose<{0}_tag, Member<std::remove_cv_t<decltype({1}::{2})>, offsetof({1}, {2})>{{}>;
+using {0} = decltype(exposed({0}_tag{{}));
+static_assert({0}::offset == {3}, {4});
 )";
 
 /// Writes assertions that the user's compiler lays a type out as the generator did.
@@ -48,8 +57,10 @@ class LayoutChecker {
   }
 
  private:
+  std::string new_name() { return formatv("{0}_type{1}", kernel_.symbol, aliases_++); }
+
   std::string alias(const std::string& type) {
-    std::string name = formatv("{0}_type{1}", kernel_.symbol, aliases_++);
+    std::string name = new_name();
     text_ += formatv("using {0} = {1};\n", name, type);
     return name;
   }
@@ -64,9 +75,9 @@ class LayoutChecker {
     for (const DataType::Field& field : layout.fields) {
       // Names that start so belong to the standard library, and differ from one to another.
       if (!field.can_be_named || field.name.starts_with('_')) continue;
-      text_ += formatv("static_assert(offsetof({0}, {1}) == {2}, {3});\n", type, field.name, field.offset,
-                       message_);
-      check(alias(formatv("std::remove_cv_t<decltype({0}::{1})>", type, field.name)), field.type);
+      const std::string member = new_name();
+      text_ += formatv(member_text, member, type, field.name, field.offset, message_);
+      check(alias(member + "::type"), field.type);
     }
   }
 

@@ -128,7 +128,7 @@ class ParameterReader {
     return parts;
   }
 
-  [[nodiscard]] DataType layout_of(QualType type) const {
+  [[nodiscard]] DataType layout_of(QualType type, bool is_inherited = false) const {
     if (type->isIncompleteType() && !type->isIncompleteArrayType())
       refuse("uses '" + spell(type) + "', which is not defined", "include its definition");
     DataType layout;
@@ -151,9 +151,10 @@ class ParameterReader {
     for (const Part& part : parts_of(type)) {
       if (type->isUnionType() && !layout.fields.empty()) break;
       if (part.is_bit_field || part.type->isReferenceType()) continue;
-      DataType inner = layout_of(part.type);
+      DataType inner = layout_of(part.type, /*is_inherited=*/part.name.empty());
       if (!part.name.empty()) {
-        layout.fields.push_back({part.name, part.offset, part.is_public, std::move(inner)});
+        // A derived class is free to give a function the name of a private member of its base.
+        layout.fields.push_back({part.name, part.offset, part.is_public || !is_inherited, std::move(inner)});
         continue;
       }
       for (DataType::Field& field : inner.fields) {

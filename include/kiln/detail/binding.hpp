@@ -20,9 +20,15 @@
 
 namespace kiln::detail {
 
-template <class Tag, auto Kernel>
+template <class Tag, auto Value>
 struct Expose {
-  friend constexpr auto kernel_of(Tag /*tag*/) { return Kernel; }
+  friend constexpr auto exposed(Tag /*tag*/) { return Value; }
+};
+
+template <class T, std::size_t Offset>
+struct Member {
+  using type = T;
+  static constexpr std::size_t offset = Offset;
 };
 
 template <class T>

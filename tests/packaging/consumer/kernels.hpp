@@ -11,8 +11,17 @@
 #define CELL int
 #endif
 
+#ifndef SECRET
+#define SECRET int
+#endif
+
+class Label {
+  [[maybe_unused]] SECRET code_ = 0;
+};
+
 struct Cell {
   CELL value;
+  Label label;
 };
 
 template <class T>
