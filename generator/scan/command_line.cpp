@@ -51,7 +51,8 @@ constexpr std::array own_flags = {
     // Fusion is decided once, here, so that every back end gives the same bits.
     "-ffp-contract=on",
     // Each _Float16 operation rounds, which would otherwise depend on the target and -march.
-    "-fexcess-precision=16", "-fno-math-errno", "-fno-strict-aliasing", "-fno-builtin-printf"};
+    "-Xclang", "-ffloat16-excess-precision=none", "-fno-math-errno", "-fno-strict-aliasing",
+    "-fno-builtin-printf"};
 
 }  // namespace
 

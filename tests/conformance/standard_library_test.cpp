@@ -121,8 +121,9 @@ double visited(int i) {
 
 double visited_in_pairs(int i) {
   using Number = std::variant<int, double>;
-  return std::visit([](auto a, auto b) -> double { return a / b; }, i % 2 == 0 ? Number(i) : Number(i * 1.5),
-                    i % 3 == 0 ? Number(7) : Number(4.0));
+  // NOLINTNEXTLINE(bugprone-integer-division): it shows which pair of types was visited.
+  return std::visit([](auto a, auto b) { return static_cast<double>(a / b); },
+                    i % 2 == 0 ? Number(i) : Number(i * 1.5), i % 3 == 0 ? Number(7) : Number(4.0));
 }
 
 TEST(StandardLibrary, Variant) {
