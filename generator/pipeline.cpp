@@ -100,6 +100,7 @@ std::optional<FileOutputs> generate(const FileJob& job) {
   if (kernels.size() != scanned->kernels.size()) return std::nullopt;
 
   std::vector<ManifestEntry> entries;
+  entries.reserve(kernels.size());
   for (const GeneratedKernel& kernel : kernels) entries.push_back(describe_entry(kernel));
   return FileOutputs{compile(module, kernels, machine), write_binding(job.source, kernels),
                      write_manifest(entries), std::move(scanned->included_files)};

@@ -1,6 +1,7 @@
 #include "registry/registry.hpp"
 #include "support/text.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
 namespace kiln::gen {
@@ -40,6 +41,12 @@ using {0} = decltype(exposed({0}_tag{{}));
 static_assert({0}::offset == {3}, {4});
 )";
 
+/// Reserved names belong to the standard library, whose versions differ in them, though not in std::array's.
+bool is_internal(llvm::StringRef member) {
+  return member != "_M_elems" && member.consume_front("_") && !member.empty() &&
+         !llvm::isLower(member.front());
+}
+
 /// Writes assertions that the user's compiler lays a type out as the generator did.
 class LayoutChecker {
  public:
@@ -72,9 +79,14 @@ class LayoutChecker {
       return check(alias("std::remove_extent_t<" + type + ">"), layout.fields.front().type);
     for (const DataType& element : layout.pointee)
       check(alias("std::remove_cv_t<" + type + "::element_type>"), element);
-    for (const DataType::Field& field : layout.fields) {
-      // Names that start so belong to the standard library, and differ from one to another.
-      if (!field.can_be_named || field.name.starts_with('_')) continue;
+    for (const auto& [name, width] : layout.bit_fields)
+      text_ += formatv(
+          "static_assert(has_width<{0}>({2}, [](auto& v, auto x) -> decltype(+(v.{1} = x)) {{ return v.{1} = "
+          "x; }), {3});\n",
+          type, name, width, message_);
+    for (const DataType::Field& field :
+         llvm::concat<const DataType::Field>(layout.fields, layout.alternatives)) {
+      if (!field.can_be_named || is_internal(field.name)) continue;
       const std::string member = new_name();
       text_ += formatv(member_text, member, type, field.name, field.offset, message_);
       check(alias(member + "::type"), field.type);

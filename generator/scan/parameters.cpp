@@ -52,7 +52,7 @@ struct Part {
   QualType type;
   std::uint64_t offset;
   bool is_public;
-  bool is_bit_field;
+  std::optional<unsigned> bit_width;
 };
 
 class ParameterReader {
@@ -118,12 +118,13 @@ class ParameterReader {
       if (base.isVirtual()) continue;
       const auto offset = layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity();
       parts.push_back({"", base.getType(), static_cast<std::uint64_t>(offset),
-                       base.getAccessSpecifier() == clang::AS_public, false});
+                       base.getAccessSpecifier() == clang::AS_public, std::nullopt});
     }
     for (const clang::FieldDecl* field : record->fields()) {
-      parts.push_back({field->getName().str(), field->getType(),
-                       layout.getFieldOffset(field->getFieldIndex()) / 8,
-                       field->getAccess() == clang::AS_public, field->isBitField()});
+      parts.push_back(
+          {field->getName().str(), field->getType(), layout.getFieldOffset(field->getFieldIndex()) / 8,
+           field->getAccess() == clang::AS_public,
+           field->isBitField() ? std::optional(field->getBitWidthValue(context_)) : std::nullopt});
     }
     return parts;
   }
@@ -149,24 +150,30 @@ class ParameterReader {
       layout.pointee = {layout_of(holder->element)};
     if (holder) return layout;
     for (const Part& part : parts_of(type)) {
-      if (type->isUnionType() && !layout.fields.empty()) break;
-      if (part.is_bit_field || part.type->isReferenceType()) continue;
+      auto& fields = type->isUnionType() && !layout.fields.empty() ? layout.alternatives : layout.fields;
+      if (part.bit_width && part.is_public && !part.name.empty() && !is_inherited)
+        layout.bit_fields.emplace_back(part.name, *part.bit_width);
+      if (part.bit_width || part.type->isReferenceType()) continue;
       DataType inner = layout_of(part.type, /*is_inherited=*/part.name.empty());
       if (!part.name.empty()) {
         // A derived class is free to give a function the name of a private member of its base.
-        layout.fields.push_back({part.name, part.offset, part.is_public || !is_inherited, std::move(inner)});
+        fields.push_back({part.name, part.offset, part.is_public || !is_inherited, std::move(inner)});
         continue;
       }
-      for (DataType::Field& field : inner.fields) {
-        field.offset += part.offset;
-        field.can_be_named &= part.is_public;
-        layout.fields.push_back(std::move(field));
-      }
+      const auto take = [&](std::vector<DataType::Field>& from, std::vector<DataType::Field>& to) {
+        for (DataType::Field& field : from) {
+          field.offset += part.offset;
+          field.can_be_named &= part.is_public;
+          to.push_back(std::move(field));
+        }
+      };
+      take(inner.fields, fields);
+      take(inner.alternatives, layout.alternatives);
     }
-    const auto all = layout.fields;
-    for (DataType::Field& field : layout.fields)  // A derived class may hide a name.
+    auto members = llvm::concat<DataType::Field>(layout.fields, layout.alternatives);
+    for (DataType::Field& field : members)  // A derived class may hide a name.
       field.can_be_named &=
-          llvm::count_if(all, [&](const auto& other) { return other.name == field.name; }) == 1;
+          llvm::count_if(members, [&](const auto& other) { return other.name == field.name; }) == 1;
     return layout;
   }
 
@@ -237,7 +244,7 @@ class ParameterReader {
     } else {
       if (!type->getAsCXXRecordDecl()->hasTrivialDestructor()) require_plain(type, path);
       for (const Part& part : parts_of(type)) {
-        if (part.is_bit_field) refuse("has a bit-field beside its spans", "move it into a struct of its own");
+        if (part.bit_width) refuse("has a bit-field beside its spans", "move it into a struct of its own");
         const clang::CXXRecordDecl* record = part.type->getAsCXXRecordDecl();
         // An empty member may share its address with another.
         if (record == nullptr || !record->isEmpty())

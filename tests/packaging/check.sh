@@ -66,6 +66,8 @@ case $scenario in
     expect_failure 'hold no kernel' build without_kernels
     expect_failure 'disagree on the layout of parameter .cells' build other_layout
     expect_failure 'disagree on the layout of parameter .cells' build other_private_layout
+    expect_failure 'disagree on the layout of parameter .cells' build other_bit_field
+    expect_failure 'disagree on the layout of parameter .cells' build other_alternative
     expect_failure 'may not include the table' build includes_table
     expect_failure 'two kernels .mark' build two_of_one_name
     expect_failure 'multiple definition.*kiln_two_kernels_are_named' build two_libraries_of_one_name

@@ -2,10 +2,17 @@
 
 #include <kiln/kernel.hpp>
 
+#include <array>
 #include <constant.hpp>
 
 #ifdef ALSO_INCLUDE
 #include ALSO_INCLUDE
+#endif
+#ifndef BITS
+#define BITS 3
+#endif
+#ifndef ALTERNATIVE
+#define ALTERNATIVE int
 #endif
 #ifndef CELL
 #define CELL int
@@ -19,8 +26,18 @@ class Label {
   [[maybe_unused]] SECRET code_ = 0;
 };
 
+struct Details {
+  int small : BITS;
+  bool flag : 1;
+  union {
+    unsigned first;
+    std::array<ALTERNATIVE, 1> _second;
+  };
+};
+
 struct Cell {
   CELL value;
+  Details details;
   Label label;
 };
 
