@@ -6,4 +6,7 @@ namespace kiln::detail {
 /// to the depth at which they were made.
 int fork_depth();
 
+/// Whether an ancestor had started threads when it forked. They, and any lock they held, are gone here.
+bool fork_lost_threads();
+
 }  // namespace kiln::detail

@@ -30,8 +30,8 @@ tbb::task_arena* own_arena() {
 }  // namespace
 
 int worker_count() {
-  // oneTBB's threads do not survive a fork, so a child runs everything on the caller.
-  if (fork_depth() != 0) return 1;
+  // oneTBB's threads do not survive a fork, and the program may have started them itself.
+  if (fork_lost_threads()) return 1;
   const auto threads = cpu_settings().threads;
   return threads ? *threads : tbb::this_task_arena::max_concurrency();
 }

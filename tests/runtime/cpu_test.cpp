@@ -3,9 +3,11 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 namespace {
@@ -81,6 +83,24 @@ TEST(Cpu, AForkedChildCanLaunch) {
   std::vector<float> values(1'000'000);
   kiln::Device::cpu().launch<saxpy>(2, values, values);
   EXPECT_EXIT((setenv("KILN_DEVICE", "cpu", 1), launch_and_exit()), testing::ExitedWithCode(0), "");
+}
+
+/// Exits with the number of threads that a child has after a large launch.
+[[noreturn]] void count_threads_of_a_child() {
+  setenv("KILN_THREADS", "2", 1);
+  if (fork() == 0) {
+    std::vector<float> values(1'000'000);
+    kiln::Device::cpu().launch<saxpy>(2, values, values);
+    _exit(static_cast<int>(std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task"))));
+  }
+  int status = 0;
+  wait(&status);
+  _exit(WEXITSTATUS(status));
+}
+
+TEST(Cpu, AChildForkedBeforeAnyThreadUsesThreads) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(count_threads_of_a_child(), testing::ExitedWithCode(2), "");
 }
 
 TEST(Environment, ABadVariableIsAnErrorThatNamesIt) {
