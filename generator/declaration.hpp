@@ -33,10 +33,10 @@ struct DataType {
   /// An array's one element, or a class's members with its bases' included. No bit-fields, and of a
   /// union only the first member.
   std::vector<Field> fields;
-  std::vector<Field> alternatives = {};  ///< The other members of its unions.
-  std::vector<std::pair<std::string, unsigned>> bit_fields =
-      {};                              ///< The names and widths of its own public ones.
-  std::vector<DataType> pointee = {};  ///< The one element type, if this is a span, a View or a Shared.
+  std::vector<Field> alternatives;  ///< The other members of its unions.
+  /// The names and widths of its own public bit-fields.
+  std::vector<std::pair<std::string, unsigned>> bit_fields;
+  std::vector<DataType> pointee;  ///< The one element type, if this is a span, a View or a Shared.
 };
 
 struct DataType::Field {

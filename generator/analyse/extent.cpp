@@ -163,7 +163,7 @@ class ExtentFinder {
           (number != Number::signed_integer && number != Number::unsigned_integer))
         continue;
       scalars.push_back(argument(Input::Kind::value, slot));
-      product = parameter.name + (product.empty() ? "" : " * ") + product;
+      product.insert(0, product.empty() ? parameter.name : parameter.name + " * ");
     }
     if (item_.dimensions == 1 || std::ssize(scalars) != item_.dimensions) return false;
     const auto buffer = choose_buffer([&](int slot) { return is_indexed_by(slot, scalars); });

@@ -83,8 +83,8 @@ class InteriorFinder {
   [[nodiscard]] bool is_size(const llvm::Value* value) const {
     const auto* operation = llvm::dyn_cast<llvm::Instruction>(value);
     if (sizes_.contains(value)) return true;
-    if (operation == nullptr || !(operation->isCast() || operation->getOpcode() == llvm::Instruction::Add ||
-                                  operation->getOpcode() == llvm::Instruction::Sub))
+    if (operation == nullptr || (!operation->isCast() && operation->getOpcode() != llvm::Instruction::Add &&
+                                 operation->getOpcode() != llvm::Instruction::Sub))
       return false;
     return is_size(operation->getOperand(0));
   }

@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 using Nanoseconds = std::chrono::duration<float, std::nano>;
 
 /// Below this, handing work to another thread costs more than it saves.
-constexpr Nanoseconds worth_sharing{3000};
+constexpr Nanoseconds worth_sharing{6000};
 constexpr Nanoseconds shortest_tile{1000};
 constexpr Nanoseconds per_item_instruction{0.01F};
 constexpr std::int64_t most_tiles = 512;
@@ -77,11 +77,11 @@ class Launch {
     const Tiling tiles = tiling(1);
     const auto start = Clock::now();
     std::int64_t done = 0;
-    if (per_item.count() != 0 && per_item * items_ < 2 * worth_sharing) {
+    if (per_item.count() != 0 && per_item * items_ < worth_sharing) {
       // The clock is read ever more rarely, since it costs as much as a small tile.
       for (std::int64_t until = 1; done < tiles.count(); until *= 4) {
         for (; done < std::min(until, tiles.count()); ++done) runner_.run(done, tiles[done]);
-        if (done < tiles.count() && Clock::now() - start > 2 * worth_sharing) break;
+        if (done < tiles.count() && Clock::now() - start > worth_sharing) break;
       }
     }
     if (done < tiles.count()) share(tiles, done);

@@ -20,7 +20,8 @@ KILN_KERNEL void combine_atomically(std::span<T> cells, std::span<T> taken) {
   kiln::atomic_add(cells[0], value);
   kiln::atomic_min(cells[1], value);
   if (i % 2 == 0) kiln::atomic_max(cells[2], value);
-  taken[i] = kiln::atomic_exchange(cells[3], static_cast<T>(i + 1));
+  const int ticket = i + 1;
+  taken[i] = kiln::atomic_exchange(cells[3], static_cast<T>(ticket));
   for (T seen = 0; i % 100 == 0;) {
     const T old = kiln::atomic_compare_exchange(cells[4], seen, seen + 2);
     if (old == seen) break;

@@ -8,18 +8,16 @@
 namespace {
 
 // One kernel with a switch builds far faster than one for each function.
-#define ELEMENTARY_FUNCTIONS(ONE, TWO)                                                                      \
-  ONE(exp)                                                                                                  \
-  ONE(exp2)                                                                                                 \
-  ONE(expm1) ONE(log) ONE(log2) ONE(log10) ONE(log1p) ONE(sin) ONE(cos) ONE(tan) ONE(asin) ONE(acos)        \
-      ONE(atan) ONE(sinh) ONE(cosh) ONE(tanh) ONE(asinh) ONE(acosh) ONE(atanh) ONE(cbrt) ONE(erf) ONE(erfc) \
-          TWO(pow) TWO(atan2) TWO(hypot)
+// clang-format off: it reads these lists as statements, and never settles.
+#define ELEMENTARY_FUNCTIONS(ONE, TWO)                                                              \
+  ONE(exp) ONE(exp2) ONE(expm1) ONE(log) ONE(log2) ONE(log10) ONE(log1p) ONE(sin) ONE(cos) ONE(tan) \
+  ONE(asin) ONE(acos) ONE(atan) ONE(sinh) ONE(cosh) ONE(tanh) ONE(asinh) ONE(acosh) ONE(atanh)      \
+  ONE(cbrt) ONE(erf) ONE(erfc) TWO(pow) TWO(atan2) TWO(hypot)
 
-#define EXACT_FUNCTIONS(ONE, TWO)                                                                        \
-  ONE(sqrt)                                                                                              \
-  ONE(fabs)                                                                                              \
-  ONE(floor) ONE(ceil) ONE(trunc) ONE(round) ONE(rint) ONE(nearbyint) ONE(logb) TWO(fmod) TWO(remainder) \
-      TWO(copysign) TWO(fdim)
+#define EXACT_FUNCTIONS(ONE, TWO)                                                         \
+  ONE(sqrt) ONE(fabs) ONE(floor) ONE(ceil) ONE(trunc) ONE(round) ONE(rint) ONE(nearbyint) \
+  ONE(logb) TWO(fmod) TWO(remainder) TWO(copysign) TWO(fdim)
+// clang-format on
 
 #define AS_NAME(name) #name,
 constexpr std::array names = {ELEMENTARY_FUNCTIONS(AS_NAME, AS_NAME) EXACT_FUNCTIONS(AS_NAME, AS_NAME)};
