@@ -109,7 +109,7 @@ class IntegerItem {
     llvm::Type* whole = builder.getIntNTy(bits > 64 ? 128 : 64);
     kernel_.name = kernel_.full_name = "integers";
     kernel_.slots.push_back(
-        {"words", SlotKind::buffer, 0, 0, {"", 8, 8, Number::unsigned_integer, 0, {}, {}}, false});
+        {"words", SlotKind::buffer, 0, 0, {"", 8, 8, Number::unsigned_integer, 0, {}, {}, {}, {}}, false});
     item.declaration = &kernel_;
     item.inputs = {{Input::Kind::address, 0}};
     item.function =
