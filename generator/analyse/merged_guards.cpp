@@ -65,9 +65,30 @@ class BoundFinder {
   std::vector<HiddenBound> found_;
 };
 
+/// GVN copies a load's index into the arms of an earlier branch, even without PRE. The phi of those copies
+/// would hide that the index is the position.
+void rejoin_copies(llvm::Function& function) {
+  for (llvm::PHINode* phi : instructions_of<llvm::PHINode>(function)) {
+    auto* first = llvm::dyn_cast<llvm::Instruction>(phi->getIncomingValue(0));
+    const auto is_copy = [&](llvm::Value* value) {
+      return llvm::isa<llvm::CastInst, llvm::BinaryOperator>(value) &&
+             llvm::cast<llvm::Instruction>(value)->isIdenticalToWhenDefined(first);
+    };
+    if (first == nullptr || !phi->getType()->isIntegerTy() ||
+        !llvm::all_of(phi->incoming_values(), is_copy) || llvm::all_equal(phi->incoming_values()))
+      continue;
+    llvm::Instruction* joined = first->clone();
+    for (const llvm::Value* copy : phi->incoming_values()) joined->andIRFlags(copy);
+    joined->insertInto(phi->getParent(), phi->getParent()->getFirstInsertionPt());
+    phi->replaceAllUsesWith(joined);
+    phi->eraseFromParent();
+  }
+}
+
 }  // namespace
 
 void unmerge_guards(const Item& item) {
+  rejoin_copies(*item.function);
   const std::vector<HiddenBound> bounds = BoundFinder(item).find();
   for (const auto& [test, result, value, most] : bounds) {
     llvm::IRBuilder<> builder(test->getNextNode());

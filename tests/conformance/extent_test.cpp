@@ -87,6 +87,14 @@ KILN_KERNEL void guard_in_each_arm(std::span<int> cells, int n, std::span<const 
   }
 }
 
+KILN_KERNEL void position_in_one_arm(std::span<int> cells, std::span<const std::int64_t> source, int n) {
+  const int i = kiln::thread_id().x;
+  auto& tile = kiln::shared<std::int64_t[256]>();
+  tile[kiln::local_id().x] = n == 0 ? std::int64_t{i} : source[std::min(i, n - 1)];
+  kiln::barrier();
+  if (i < std::ssize(cells)) ++cells[i];
+}
+
 KILN_KERNEL void id_from_group(std::span<int> cells, int n) {
   const int i = kiln::group_id().x * kiln::group_size().x + kiln::local_id().x;
   if (i < n) ++cells[i];
@@ -98,6 +106,7 @@ TEST(Extent, ComesFromGuardsInAnyForm) {
   EXPECT_EQ(visits<asserts_first>(100, 5, 7), 35);
   EXPECT_EQ(visits<guard_in_each_arm>(100, 37, Cells()), 37);
   EXPECT_EQ(visits<id_from_group>(1000, 600), 600);
+  EXPECT_EQ(visits<position_in_one_arm>(70, std::vector<std::int64_t>(3), 3), 70);
 }
 
 KILN_KERNEL void not_a_guard(std::span<int> cells, int n) {
