@@ -28,7 +28,7 @@ add_library(kiln SHARED
   cpu/kernel_arguments.cpp
   cpu/runner.cpp
   cpu/settings.cpp
-  cpu/workers.cpp
+  cpu/team.cpp
   reference/fibers.cpp
   reference/group.cpp
   reference/reference_driver.cpp)

@@ -16,12 +16,22 @@ Partials fresh_partials(const KernelCode& code) {
   return partials;
 }
 
+void Outcome::expect(const KernelCode& code, std::int64_t count) {
+  expected_ = count;
+  pieces_.resize(count * std::ranges::count_if(code.slots, is_reduction, &Slot::kind),
+                 boost::container::default_init);
+}
+
 void Outcome::record(std::int64_t order, const Partials& partials, const Failure& failure) {
-  if (partials.empty() && failure.site == 0) return;
-  const std::scoped_lock lock(mutex_);
-  for (std::size_t index = 0; index < partials.size(); ++index)
-    pieces_.push_back({index, order, partials[index]});
   if (failure.site != 0 && !has_failed_.exchange(true)) failure_ = failure;
+  for (std::size_t index = 0; index < partials.size(); ++index) {
+    if (expected_ != 0) {
+      pieces_[index * expected_ + order] = {index, order, partials[index]};
+    } else {
+      const std::scoped_lock lock(mutex_);
+      pieces_.push_back({index, order, partials[index]});
+    }
+  }
 }
 
 void Outcome::finish(const Call& call) {
@@ -30,7 +40,9 @@ void Outcome::finish(const Call& call) {
     pieces_.clear();
     throw_if_failed(call, failure_);
   }
-  std::ranges::sort(pieces_, {}, [](const Piece& piece) { return std::tuple(piece.reduction, piece.order); });
+  if (std::exchange(expected_, 0) == 0)
+    std::ranges::sort(pieces_, {},
+                      [](const Piece& piece) { return std::tuple(piece.reduction, piece.order); });
   std::size_t reduction = 0;
   for (const Slot& slot : call.code().slots) {
     if (!is_reduction(slot.kind)) continue;

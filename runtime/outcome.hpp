@@ -20,6 +20,8 @@ Partials fresh_partials(const KernelCode& code);
 /// Gathers what the pieces of a launch on the host produce besides their stores. Thread-safe.
 class Outcome {
  public:
+  /// Says that the pieces will have the orders below `count`, which lets each be recorded without a lock.
+  void expect(const KernelCode& code, std::int64_t count);
   /// `order` places the piece among the others, whichever of them finishes first.
   void record(std::int64_t order, const Partials& partials, const Failure& failure);
   [[nodiscard]] bool has_failed() const { return has_failed_.load(std::memory_order_relaxed); }
@@ -33,10 +35,11 @@ class Outcome {
     std::uint64_t partial;
   };
 
-  std::mutex mutex_;
-  boost::container::small_vector<Piece, 512> pieces_;
-  Failure failure_{};
   std::atomic<bool> has_failed_ = false;
+  std::int64_t expected_ = 0;
+  boost::container::small_vector<Piece, 512> pieces_;
+  std::mutex mutex_;
+  Failure failure_{};
 };
 
 }  // namespace kiln::detail

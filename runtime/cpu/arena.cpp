@@ -2,11 +2,9 @@
 
 #include "cpu/settings.hpp"
 #include "fork.hpp"
-#include "sanitizers.hpp"
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 namespace kiln::detail {
@@ -36,18 +34,16 @@ int worker_count() {
   return threads ? *threads : tbb::this_task_arena::max_concurrency();
 }
 
-void on_each_worker(int workers, const std::function<void(int)>& work) {
-  ForkAndJoin loop;
-  const auto task = [&](int worker) { loop.run([&] { work(worker); }); };
-  // Isolated, so that a caller that waits does not pick up tasks of its own outer loop.
-  const auto spread = [&] {
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, workers, task, tbb::static_partitioner()); });
-  };
+bool enqueue(void (*task)(void*), void* argument) {
+  // oneTBB would start a thread for a queued task even where the program has allowed none.
+  if (tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism) == 1) return false;
+  const auto run = [=] { task(argument); };
   if (tbb::task_arena* arena = own_arena()) {
-    arena->execute(spread);
+    arena->enqueue(run);
   } else {
-    spread();
+    tbb::this_task_arena::enqueue(run);
   }
+  return true;
 }
 
 }  // namespace kiln::detail

@@ -1,14 +1,12 @@
 // All that touches oneTBB.
 #pragma once
 
-#include <functional>
-
 namespace kiln::detail {
 
 /// How many threads a launch from this thread may use.
 int worker_count();
 
-/// Calls `work` once for each index below `workers`, each on a thread of its own if oneTBB has enough.
-void on_each_worker(int workers, const std::function<void(int)>& work);
+/// Has one of oneTBB's threads run a task, when it has one to spare. False if it never will.
+bool enqueue(void (*task)(void*), void* argument);
 
 }  // namespace kiln::detail

@@ -20,6 +20,7 @@ constexpr std::int64_t volume(const Size3& size) {
 /// Equal boxes of whole gangs that cover a launch.
 class Tiling {
  public:
+  Tiling() = default;
   /// Boxes hold about `wanted` items. They take whole rows before they take more rows, unless there is a
   /// `width`: then they are no wider than that while there are rows to take, and go down before across.
   Tiling(const Size3& size, std::int64_t wanted, const Size3& gang, std::int64_t width) : size_(size) {
@@ -51,7 +52,7 @@ class Tiling {
   }
 
  private:
-  Size3 size_, tile_{}, counts_{};
+  Size3 size_{}, tile_{}, counts_{};
   std::array<int, 3> order_ = {0, 1, 2};
 };
 

@@ -5,27 +5,25 @@
 #include "cpu/boxes.hpp"
 #include "cpu/runner.hpp"
 #include "cpu/settings.hpp"
-#include "cpu/workers.hpp"
+#include "cpu/team.hpp"
 #include "fail.hpp"
 #include "host_driver.hpp"
 
 #include <algorithm>
-#include <chrono>
+#include <bit>
+#include <cmath>
 
 namespace kiln::detail {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Nanoseconds = std::chrono::duration<float, std::nano>;
-
 /// Below this, handing work to another thread costs more than it saves.
-constexpr Nanoseconds worth_sharing{6000};
-constexpr Nanoseconds shortest_tile{1000};
+constexpr Nanoseconds worth_sharing{1300};
 constexpr Nanoseconds per_item_instruction{0.01F};
-constexpr std::int64_t most_tiles = 512;
-constexpr std::int64_t costly_tiles_per_worker = 4;
+constexpr Nanoseconds shortest_tile{300};
+constexpr Nanoseconds per_tile{50}, per_costly_tile{5000};
+constexpr float most_tiles = 512;
 
-class Launch {
+class alignas(block_alignment) Launch {
  public:
   explicit Launch(const Call& call) : call_(call), runner_(call, outcome_) {}
 
@@ -43,57 +41,77 @@ class Launch {
   }
 
  private:
-  /// With a reduction, depends on neither the thread count nor any timing, so a Sum keeps its bits.
-  [[nodiscard]] Tiling tiling(std::int64_t least_items) const {
-    const std::int64_t unit = code_.uses_groups ? code_.group[0] * code_.group[1] * code_.group[2] : 1;
+  [[nodiscard]] bool reduces() const { return std::ranges::any_of(code_.slots, is_reduction, &Slot::kind); }
+
+  void cut_into(float wanted) {
     const CpuVariant& variant = runner_.variant();
+    const auto count = static_cast<std::int64_t>(std::clamp(wanted, 1.0F, most_tiles));
     const Size3 gang = code_.uses_groups ? Size3{1, 1, 1} : Size3{variant.gang_width, variant.gang_rows, 1};
-    const auto reduces = [](const Slot& slot) { return is_reduction(slot.kind); };
-    const bool wants_few = variant.has_costly_boxes && std::ranges::none_of(code_.slots, reduces);
-    const std::int64_t count = wants_few ? costly_tiles_per_worker * worker_count() : most_tiles;
-    if (wants_few) least_items *= costly_tiles_per_worker;
-    return {whole_.end, std::max(least_items / unit, divide_up(volume(whole_.end), count)), gang,
-            variant.tile_width};
+    tiles_ = {whole_.end, divide_up(volume(whole_.end), count), gang, variant.tile_width};
+    outcome_.expect(code_, tiles_.count());
   }
 
-  void share(const Tiling& tiles, std::int64_t first) {
-    const auto run_tile = [&](std::int64_t index) { runner_.run(first + index, tiles[first + index]); };
-    run_in_parallel(tiles.count() - first, std::cref(run_tile));
+  /// Weighs what each tile costs against the wait for the last one. A power of two for each thread, so that
+  /// one launch is cut as the next is, and finds its data in the same caches.
+  [[nodiscard]] float best_count(Nanoseconds expected, float least_each) const {
+    const auto workers = static_cast<float>(worker_count());
+    const float each =
+        std::sqrt(expected / workers / (runner_.variant().has_costly_boxes ? per_costly_tile : per_tile));
+    return workers * static_cast<float>(
+                         std::bit_floor(static_cast<unsigned>(std::clamp(each, least_each, most_tiles))));
   }
 
+  void run_tile(std::int64_t index) const { runner_.run(index, tiles_[index]); }
+
+  /// Returns what one tile took.
+  Nanoseconds share(std::int64_t first, Nanoseconds expected) const {
+    const auto run = [](const void* launch, std::int64_t index) {
+      static_cast<const Launch*>(launch)->run_tile(index);
+    };
+    return run_in_parallel({run, this, &call_, first, tiles_.count(), expected, runner_.streams()});
+  }
+
+  /// With a reduction, tiles depend on neither the threads nor any timing, so a Sum keeps its bits.
   void run_with_known_cost() {
-    const Nanoseconds per_item = per_item_instruction * code_.instructions_per_item;
-    if (per_item * items_ < worth_sharing) {
-      runner_.run(0, whole_);
-    } else {
-      share(tiling(static_cast<std::int64_t>(shortest_tile / per_item)), 0);
-    }
+    const Nanoseconds expected = per_item_instruction * code_.instructions_per_item * items_;
+    if (expected < worth_sharing) return runner_.run(0, whole_);
+    const float most = expected / shortest_tile;
+    cut_into(reduces() ? most : std::min(most, best_count(expected, 1)));
+    share(0, expected);
   }
 
   /// Trusts the previous launch's time to start on the caller, but only for as long as it holds.
   void run_with_measured_cost() {
     std::atomic<float>& measured = *code_.measured_nanoseconds_per_item;
     const Nanoseconds per_item{measured.load(std::memory_order_relaxed)};
-    const Tiling tiles = tiling(1);
-    const auto start = Clock::now();
+    const Nanoseconds expected = per_item.count() != 0 ? per_item * items_ : Nanoseconds::max();
+    cut_into(reduces() ? most_tiles : best_count(expected, 4));
+    const auto tiles = static_cast<float>(tiles_.count());
     std::int64_t done = 0;
-    if (per_item.count() != 0 && per_item * items_ < worth_sharing) {
+    Nanoseconds total = expected;
+    if (expected < worth_sharing) {
+      const auto start = Clock::now();
       // The clock is read ever more rarely, since it costs as much as a small tile.
-      for (std::int64_t until = 1; done < tiles.count(); until *= 4) {
-        for (; done < std::min(until, tiles.count()); ++done) runner_.run(done, tiles[done]);
-        if (done < tiles.count() && Clock::now() - start > worth_sharing) break;
+      for (std::int64_t until = 1; done < tiles_.count(); until *= 4) {
+        for (; done < std::min(until, tiles_.count()); ++done) run_tile(done);
+        const Nanoseconds elapsed = Clock::now() - start;
+        total = elapsed * tiles / static_cast<float>(done);
+        if (elapsed > worth_sharing) break;
       }
     }
-    if (done < tiles.count()) share(tiles, done);
-    measured.store(Nanoseconds(Clock::now() - start).count() / items_, std::memory_order_relaxed);
+    if (done < tiles_.count()) total = share(done, total) * tiles;
+    // Small changes would only move tiles from one cache to another.
+    if (total < expected * 0.75F || total * 0.75F > expected)
+      measured.store(total.count() / items_, std::memory_order_relaxed);
   }
 
   const Call& call_;
   const KernelCode& code_ = call_.code();
   Box whole_ = call_.box();
   float items_ = static_cast<float>(volume(call_.extent().size));
-  Outcome outcome_;
+  Tiling tiles_;
   Runner runner_;
+  Outcome outcome_;  ///< Last, since helpers read no more of the launch than its first line.
 };
 
 class CpuDriver final : public HostDriver {

@@ -2,12 +2,14 @@
 #include "kernels.hpp"
 
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 namespace {
@@ -65,6 +67,46 @@ TEST(Cpu, AFailureStaysWithItsOwnLaunch) {
                   thread % 2 != 0);
     });
   }
+}
+
+TEST(Cpu, IdleWorkersGoToSleep) {
+  std::vector<float> values(1'000'000);
+  for (int repeat = 0; repeat < 100; ++repeat) kiln::Device::cpu().launch<saxpy>(2, values, values);
+  const auto are_others_asleep = [] {
+    return std::ranges::all_of(std::filesystem::directory_iterator("/proc/self/task"), [](const auto& task) {
+      std::string status;
+      std::getline(std::ifstream(task.path() / "stat"), status);
+      return task.path().filename() == std::to_string(gettid()) || status.find(") R") == std::string::npos;
+    });
+  };
+  int quiet = 0;
+  for (int look = 0; look < 5000 && quiet < 10; ++look) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    quiet = are_others_asleep() ? quiet + 1 : 0;
+  }
+  EXPECT_EQ(quiet, 10);
+}
+
+TEST(Cpu, EachItemRunsOnceWhateverTheThreadsAreDoing) {
+  const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, 8);
+  for (const int threads : {2, 3, 8}) {
+    tbb::task_arena(threads).execute([] {
+      // Launches from the program's own parallel loop compete with it, and with each other, for threads.
+      tbb::parallel_for(0, 12, [](int task) {
+        const std::vector<float> ones(40'000 + task * task * 3001, 1);
+        std::vector<float> counts(ones.size());
+        for (int repeat = 0; repeat < 200; ++repeat) kiln::Device::cpu().launch<saxpy>(1, ones, counts);
+        EXPECT_TRUE(agree(counts, std::vector<float>(ones.size(), 200)));
+      });
+    });
+  }
+}
+
+TEST(Cpu, LaunchesBeyondTheCacheRunEachItemOnceInEitherDirection) {
+  const std::vector<float> ones(7'000'003, 1);
+  std::vector<float> counts(ones.size());
+  for (int repeat = 0; repeat < 3; ++repeat) kiln::Device::cpu().launch<saxpy>(1, ones, counts);
+  EXPECT_EQ(std::ranges::count(counts, 3), std::ssize(counts));
 }
 
 [[noreturn]] void launch_and_exit() {
