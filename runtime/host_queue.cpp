@@ -3,6 +3,7 @@
 #include "fail.hpp"
 #include "fork.hpp"
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -14,19 +15,28 @@
 namespace kiln::detail {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+/// Waking the thread takes longer than a short launch, and is wasted on a caller who waits at once. For such
+/// a caller the thread only dozes, in case the next wait does not come.
+constexpr std::chrono::microseconds prompt{10}, doze{1000};
+
 class Worker {
  public:
   explicit Worker(DeviceDriver& driver) : driver_(driver) {}
 
   void submit(const Call& call) {
     const std::scoped_lock lock(mutex_);
+    if (calls_.empty()) first_submitted_ = Clock::now();
     calls_.push_back(call);
-    submitted_.notify_one();
+    has_news_ = true;
+    if (!is_dozing_ || !waits_promptly_) submitted_.notify_one();
   }
 
   /// Runs what the thread has not started on, which spares a short launch two wake-ups.
   void wait() {
     std::unique_lock lock(mutex_);
+    waits_promptly_ = !calls_.empty() && Clock::now() - first_submitted_ < prompt;
     while (!calls_.empty()) is_running_ ? finished_.wait(lock) : run_first(lock);
     if (first_failure_) std::rethrow_exception(std::exchange(first_failure_, nullptr));
   }
@@ -35,7 +45,13 @@ class Worker {
   /// Once asked to stop, still finishes what was submitted.
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (submitted_.wait(lock, stop, [&] { return !calls_.empty() && !is_running_; })) run_first(lock);
+    const auto has_work = [&] { return !calls_.empty() && !is_running_; };
+    while (!stop.stop_requested() || has_work()) {
+      is_dozing_ = std::exchange(has_news_, false);
+      if (is_dozing_ ? submitted_.wait_for(lock, stop, doze, has_work)
+                     : submitted_.wait(lock, stop, [&] { return has_news_ || has_work(); }) && has_work())
+        run_first(lock);
+    }
   }
 
   void run_first(std::unique_lock<std::mutex>& lock) {
@@ -62,7 +78,8 @@ class Worker {
   std::condition_variable_any submitted_;
   std::condition_variable finished_;
   std::deque<Call> calls_;  ///< The first stays here while it runs.
-  bool is_running_ = false;
+  bool is_running_ = false, is_dozing_ = false, waits_promptly_ = false, has_news_ = false;
+  Clock::time_point first_submitted_;
   std::exception_ptr first_failure_;
   std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
 };

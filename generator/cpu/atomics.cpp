@@ -28,6 +28,37 @@ void update_once_per_row(Lanes& lanes, Update& update, const Mask& mask) {
   }
 }
 
+/// Each lane gets what the counter held, plus what the lanes before it have added.
+void take_tickets_together(Lanes& lanes, Update& update, const Mask& mask) {
+  llvm::IRBuilder<>& builder = lanes.builder;
+  const Gang& gang = lanes.gang;
+  const Shape address = lanes.shapes[update.getPointerOperand()];
+  llvm::Constant* zeros = llvm::Constant::getNullValue(lanes.vector_of(update.getType()));
+  llvm::SmallVector<llvm::Value*> before, starts;
+  for (int row = 0; row < gang.rows; ++row) {
+    llvm::Value* total = llvm::ConstantInt::get(update.getType(), 0);
+    for (int part = 0; part < gang.parts; ++part) {
+      llvm::Value* own = builder.CreateSelect(mask[row * gang.parts + part],
+                                              lanes.vector(update.getValOperand(), row, part), zeros);
+      llvm::Value* sums = own;
+      for (int distance = 1; distance < gang.lanes; distance *= 2)
+        sums = builder.CreateAdd(
+            sums, builder.CreateShuffleVector(
+                      zeros, sums, llvm::createSequentialMask(gang.lanes - distance, gang.lanes, 0)));
+      before.push_back(
+          builder.CreateAdd(builder.CreateSub(sums, own), builder.CreateVectorSplat(gang.lanes, total)));
+      total = builder.CreateAdd(total, builder.CreateExtractElement(sums, gang.lanes - 1));
+    }
+    starts.push_back(builder.CreateAtomicRMW(
+        Update::Add, lanes.safe_pointer(update.getPointerOperand(), update.getType(), mask, address, row),
+        total, update.getAlign(), update.getOrdering(), update.getSyncScopeID()));
+  }
+  lanes.define(&update, [&](int row, int part) {
+    return builder.CreateAdd(before[row * gang.parts + part],
+                             builder.CreateVectorSplat(gang.lanes, starts[row]));
+  });
+}
+
 /// Rows may meet at one address, so each finishes before the next starts.
 void update_in_vectors(Lanes& lanes, Update& update, const Mask& mask) {
   llvm::IRBuilder<>& builder = lanes.builder;
@@ -51,6 +82,11 @@ bool can_combine(const Update& update) {
   return update.use_empty() && !update.isVolatile() &&
          update.getOrdering() == llvm::AtomicOrdering::Monotonic &&
          llvm::is_contained(operations, update.getOperation());
+}
+
+bool takes_tickets(const Update& update) {
+  return !update.use_empty() && !update.isVolatile() && update.getOperation() == Update::Add &&
+         update.getOrdering() == llvm::AtomicOrdering::Monotonic;
 }
 
 llvm::Constant* neutral_operand(Operation operation, llvm::Type* type) {
@@ -83,7 +119,12 @@ llvm::Value* combine_lanes(llvm::IRBuilder<>& builder, Operation operation,
 
 bool widen_update(Lanes& lanes, Update& update, const Mask& mask) {
   const auto stride = lanes.shapes[update.getPointerOperand()].stride;
-  if (!can_combine(update) || lanes.gang.lanes == 1) return false;
+  if (lanes.gang.lanes == 1) return false;
+  if (stride == 0 && takes_tickets(update)) {
+    take_tickets_together(lanes, update, mask);
+    return true;
+  }
+  if (!can_combine(update)) return false;
   if (stride == 0) {
     update_once_per_row(lanes, update, mask);
   } else if (is_private(update) && stride == update.getType()->getScalarSizeInBits() / 8) {

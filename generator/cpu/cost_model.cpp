@@ -3,6 +3,7 @@
 #include "analyse/linear.hpp"
 #include "cpu/atomics.hpp"
 #include "cpu/interleave.hpp"
+#include "cpu/nearby.hpp"
 #include "cpu/transpose.hpp"
 
 #include <llvm/Analysis/LoopIterator.h>
@@ -13,7 +14,7 @@
 namespace kiln::gen {
 namespace {
 
-constexpr double gathered_element = 2.5;
+constexpr double gathered_element = 1.2;
 constexpr double library_call = 30;
 constexpr double locked_update = 15;
 /// How many waiting vector instructions a core can look past, to start on the next gang or repeat.
@@ -82,12 +83,14 @@ double HotCode::cycles_of(llvm::Instruction& instruction, const Gang& gang) cons
   const llvm::Value* pointer = accessed_pointer(instruction);
   if (runs_per_item(instruction)) {
     const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
-    const bool is_combined = update != nullptr && can_combine(*update) && !shapes_[pointer].is_varying();
+    const bool is_combined = update != nullptr && (can_combine(*update) || takes_tickets(*update)) &&
+                             !shapes_[pointer].is_varying();
     return is_combined ? 1 + (4 + scalar_cycles_of(instruction)) / gang.parts
                        : (1.5 + scalar_cycles_of(instruction)) * gang.lanes;
   }
   if (can_transpose(gang) && gen::runs_down_columns(instruction, shapes_, columns_))
     return 0.5 * std::log2(gang.rows) + 3.0 * gang.lanes / gang.rows;
+  if (is_usually_nearby(shapes_, instruction, gang.lanes)) return 3;
   if (const auto cost = grouped_.find(&instruction); cost != grouped_.end()) return cost->second * gang.lanes;
   if (pointer != nullptr)
     return shapes_[pointer].is_varying()       ? gathered_element * gang.lanes
@@ -196,6 +199,13 @@ bool HotCode::rows_share_loads() const {
 bool HotCode::runs_down_columns() const {
   return llvm::any_of(instructions_, [&](llvm::Instruction* access) {
     return gen::runs_down_columns(*access, shapes_, columns_);
+  });
+}
+
+bool HotCode::gathers() const {
+  return llvm::any_of(instructions_, [&](llvm::Instruction* access) {
+    return llvm::isa<llvm::LoadInst>(access) && shapes_[access->getOperand(0)].is_varying() &&
+           !gen::runs_down_columns(*access, shapes_, columns_);
   });
 }
 

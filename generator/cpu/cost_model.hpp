@@ -20,6 +20,7 @@ class HotCode {
   /// Whether the items of a column read the same memory, or memory that lies together.
   [[nodiscard]] bool rows_share_loads() const;
   [[nodiscard]] bool runs_down_columns() const;
+  [[nodiscard]] bool gathers() const;
 
  private:
   [[nodiscard]] bool is_carried(const llvm::Instruction& instruction) const;

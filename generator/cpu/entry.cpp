@@ -152,9 +152,7 @@ void Entry::finish() {
   finish_reductions();
   // Stores that bypass the cache are not ordered by the release that ends a task.
   if (!known_->write_only.empty())
-    branch(
-        builder.CreateIsNotNull(function_->getArg(6)),
-        [&] { builder.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); }, [] {});
+    branch(streams(), [&] { builder.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); }, [] {});
   builder.CreateRetVoid();
 }
 
@@ -195,10 +193,11 @@ void Entry::call(llvm::Function& gang, Version version, const GangPlace& place, 
   const auto or_null = [&](llvm::Value* pointer) {
     return pointer != nullptr ? pointer : llvm::ConstantPointerNull::get(builder.getPtrTy());
   };
-  arguments.insert(arguments.end(),
-                   {place.seat != nullptr ? place.seat : builder.getInt64(0), builder.getInt64(seats_),
-                    function_->getArg(6), place.scratch != nullptr ? place.scratch : scratch(), failure(),
-                    or_null(place.carried_in), or_null(place.carried_out)});
+  arguments.insert(
+      arguments.end(),
+      {place.thread[1], place.seat != nullptr ? place.seat : builder.getInt64(0), builder.getInt64(seats_),
+       builder.getInt64(place.streams ? 1 : 0), place.scratch != nullptr ? place.scratch : scratch(),
+       failure(), or_null(place.stage), or_null(place.carried_in), or_null(place.carried_out)});
   if (count != nullptr) arguments.push_back(count);
   builder.CreateCall(&gang, arguments);
 }

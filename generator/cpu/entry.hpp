@@ -16,11 +16,11 @@ struct GangPlace {
   Triple local = {}, group = {};
   llvm::Value* seat = nullptr;
   llvm::Value* scratch = nullptr;  ///< If not the entry's.
+  bool streams = false;
+  llvm::Value* stage = nullptr;
   llvm::Value* carried_in = nullptr;
   llvm::Value* carried_out = nullptr;
 };
-
-enum class Version { general, interior };
 
 /// Writes the parts of a detail::CpuEntry that do not depend on how the box is walked.
 class Entry {
@@ -34,6 +34,8 @@ class Entry {
   [[nodiscard]] llvm::Function& function() const { return *function_; }
   [[nodiscard]] llvm::Value* scratch() const { return function_->getArg(3); }
   [[nodiscard]] llvm::Value* failure() const { return function_->getArg(5); }
+  /// Whether the launch's data will not stay in any cache.
+  llvm::Value* streams() { return builder.CreateIsNotNull(function_->getArg(6)); }
   /// The box as given: in items or groups, from the launch's origin.
   [[nodiscard]] const IdBox& box() const { return box_; }
   /// The box in thread ids.

@@ -74,6 +74,12 @@ class GangChooser {
     return {best, best.rows > 1 && any(&HotCode::rows_share_loads) ? best.width() : 0};
   }
 
+  [[nodiscard]] int most_scalar_items(const Target& target, int lanes) const {
+    const double vector =
+        lanes * total([&](const HotCode& code) { return code.cycles_per_item({lanes}, target); });
+    return std::min(static_cast<int>(vector / total(&HotCode::scalar_cycles)), lanes - 1);
+  }
+
   int estimate_instructions() const {
     constexpr Target typical{{}, "", "", "", 512, 32, true};
     return loops_.empty() ? 1 + static_cast<int>(32 * hot_.front().cycles_per_item({16, 2}, typical)) : 0;
@@ -97,6 +103,8 @@ class GangChooser {
       return false;
     if ((wished_width != 0 || gang.parts == 1) && (wished_rows != 0 || gang.rows == 1)) return true;
     if (limits.private_bytes * gang.items() > first_cache_bytes) return false;
+    // Each lane of a gather may be a stream through memory of its own, and the cache holds only so many.
+    if (gang.parts > 2 && any(&HotCode::gathers)) return false;
     // A wide gang would fit few times into a row, and more vectors help only against latency.
     if (loops_.empty() && gang.width() > widest_without_loops) return false;
     // Outside loops and groups, rows would only turn each stream through memory into several.
@@ -139,6 +147,11 @@ bool is_rare(const llvm::Instruction& branch, unsigned successor) {
 Plan choose_gang(llvm::Function& function, llvm::ArrayRef<Steps> arguments, const Target& target,
                  const GangLimits& limits) {
   return GangChooser(function, arguments).choose(target, limits);
+}
+
+int most_scalar_items(llvm::Function& function, llvm::ArrayRef<Steps> arguments, const Target& target,
+                      int lanes) {
+  return GangChooser(function, arguments).most_scalar_items(target, lanes);
 }
 
 int estimate_instructions(llvm::Function& function, llvm::ArrayRef<Steps> arguments) {

@@ -45,6 +45,10 @@ struct Plan {
 Plan choose_gang(llvm::Function& function, llvm::ArrayRef<Steps> arguments, const Target& target,
                  const GangLimits& limits);
 
+/// Up to how many items are quicker one at a time than as a vector with idle lanes.
+int most_scalar_items(llvm::Function& function, llvm::ArrayRef<Steps> arguments, const Target& target,
+                      int lanes);
+
 /// Whether a branch has been marked as hardly ever taking this successor.
 bool is_rare(const llvm::Instruction& branch, unsigned successor);
 

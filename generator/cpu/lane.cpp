@@ -58,15 +58,18 @@ void record_failures(const Lane& lane) {
 
 void mark_streams(const Lane& lane, llvm::ArrayRef<unsigned> write_only) {
   llvm::Function& function = *lane.item.function;
-  lane.argument(function, Extra::streams)
-      ->addAttr(llvm::Attribute::get(function.getContext(), says_whether_to_stream));
-  for (llvm::Argument& argument : function.args()) {
+  const auto mark = [&](llvm::Argument* argument, llvm::StringRef name) {
+    argument->addAttr(llvm::Attribute::get(function.getContext(), name));
+  };
+  mark(lane.argument(function, Extra::streams), says_whether_to_stream);
+  mark(lane.argument(function, Extra::y), is_row_id);
+  if (!lane.item.uses_groups) mark(lane.argument(function, Extra::stage), is_stage);
+  for (const auto [argument, input] : llvm::zip(function.args(), lane.item.inputs)) {
     const Slot* slot = lane.item.slot_at(&argument);
-    if (slot != nullptr && slot->kind == SlotKind::buffer)
-      argument.addAttr(llvm::Attribute::get(function.getContext(), is_buffer));
+    if (slot != nullptr && slot->kind == SlotKind::buffer) mark(&argument, is_buffer);
+    if (input.is(Position::thread_id) && input.index == 1) mark(&argument, is_row_id);
   }
-  for (const unsigned argument : write_only)
-    function.getArg(argument)->addAttr(llvm::Attribute::get(function.getContext(), may_be_streamed));
+  for (const unsigned argument : write_only) mark(function.getArg(argument), may_be_streamed);
 }
 
 }  // namespace
@@ -90,7 +93,7 @@ std::vector<Steps> Lane::steps(int width, int seats_per_row) const {
   return all;
 }
 
-Lane make_lane(const Item& item, const Specialisation& known) {
+Lane make_lane(const Item& item, const Specialisation& known, Version version) {
   Lane lane{item};
   llvm::Function*& function = lane.item.function;
   run_step("assume-interior", function, [&] {
@@ -100,6 +103,7 @@ Lane make_lane(const Item& item, const Specialisation& known) {
       if (known.buffers_are_apart && !item.uses_groups && item.slot_at(&argument) != nullptr)
         argument.addAttr(llvm::Attribute::NoAlias);
     inline_all(*function);
+    if (version == Version::interior) unroll_short_loops(*function);
     run_passes(*function,
                "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,loop-mssa(licm),"
                "instcombine<no-verify-fixpoint>,adce,simplifycfg");

@@ -12,11 +12,13 @@ enum class Extra : unsigned {
   x,  ///< The thread id, as i64, for reporting failures; likewise `y` and `z`.
   y,
   z,
+  top,         ///< The `y` of the gang's first row.
   seat,        ///< The item's place in its gang, or in its group if the kernel has groups.
   seats,       ///< How many places there are.
   streams,     ///< Not zero if the launch's data will not stay in any cache.
   scratch,     ///< `bytes_per_seat` for each place.
   failure,     ///< A detail::Failure.
+  stage,       ///< The gang's rows of a Stage.
   carried_in,  ///< Values that are the same for a whole group, from before a barrier.
   carried_out,
   count
@@ -40,7 +42,7 @@ struct Lane {
 };
 
 /// Copies the item, taking for granted all that it is told, and readies the copy for vectorising.
-Lane make_lane(const Item& item, const Specialisation& known);
+Lane make_lane(const Item& item, const Specialisation& known, Version version);
 
 /// Gives each seat its own copy of every private array, in scratch memory. Where it can, it interleaves
 /// them, so that items that use the same index use adjacent addresses.
@@ -52,6 +54,17 @@ void widen_indices(const Lane& lane, llvm::Function& function);
 
 /// Unrolls loops in which each item loads consecutive elements from a place of its own. Needs wide indices.
 void unroll_row_walks(const Lane& lane);
+
+/// Unrolls innermost loops of a few short repeats, so that constants fold and their loads can be shared.
+void unroll_short_loops(llvm::Function& function);
+
+/// Has the second row of a gang run a loop over a window's rows one repeat behind the first, so that both
+/// load the same row. The result suits only gangs of two rows. Empty if there is no such loop.
+std::optional<Lane> share_window_rows(const Lane& lane);
+
+/// Gives the part of a loop's exit test that is the same for all items a branch of its own, which needs no
+/// mask.
+void split_exit_tests(const Lane& lane);
 
 /// Does arithmetic of which only the low bits are kept in a type just wide enough for them.
 void narrow_arithmetic(llvm::Function& function);

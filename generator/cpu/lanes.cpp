@@ -62,6 +62,24 @@ llvm::AllocaInst* Lanes::variable(llvm::Type* type) {
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
+llvm::Value* Lanes::branch(llvm::Value* condition, llvm::function_ref<llvm::Value*(bool)> arm) {
+  std::array<llvm::BasicBlock*, 3> blocks{};
+  for (llvm::BasicBlock*& block : blocks)
+    block = llvm::BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent());
+  builder.CreateCondBr(condition, blocks[1], blocks[0]);
+  std::array<llvm::Value*, 2> results{};
+  for (const int side : {0, 1}) {
+    builder.SetInsertPoint(blocks[side]);
+    results[side] = arm(side == 1);
+    blocks[side] = builder.CreateBr(blocks[2])->getParent();
+  }
+  builder.SetInsertPoint(blocks[2]);
+  if (results[1] == nullptr) return nullptr;
+  llvm::PHINode* merged = builder.CreatePHI(results[1]->getType(), 2);
+  for (const int side : {0, 1}) merged->addIncoming(results[side], blocks[side]);
+  return merged;
+}
+
 llvm::Value* Lanes::unite(llvm::ArrayRef<llvm::Value*> vectors) {
   if (const auto* full = llvm::find_if(vectors, is_full); full != vectors.end()) return *full;
   const llvm::SmallSetVector<llvm::Value*, 8> distinct(vectors.begin(), vectors.end());

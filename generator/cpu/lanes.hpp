@@ -23,6 +23,7 @@ class Lanes {
   const Gang gang;
   const Shapes& shapes;
   const Target& target;
+  bool is_compact = false;  ///< Short code matters more than quick code.
 
   /// Calls `make` for each row and part that the value's shape tells apart, and keeps the results.
   void define(const llvm::Value* value, llvm::function_ref<llvm::Value*(int row, int part)> make);
@@ -39,6 +40,9 @@ class Lanes {
   }
   /// A slot on the stack, which later becomes a register if it can.
   llvm::AllocaInst* variable(llvm::Type* type);
+
+  /// Emits a branch whose arms are told which they are. Merges their results, if they have any.
+  llvm::Value* branch(llvm::Value* condition, llvm::function_ref<llvm::Value*(bool)> arm);
 
   /// The lanes that need one copy of a value: for one that all rows share, those of any row.
   llvm::Value* mask_for(const Mask& mask, const Shape& shape, int row, int part);

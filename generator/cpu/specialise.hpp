@@ -17,6 +17,8 @@ struct Table {
   llvm::Type* type;
 };
 
+enum class Version { general, interior };
+
 struct Specialisation {
   Interior interior;
   bool buffers_are_apart = false;  ///< No writable buffer overlaps another.

@@ -11,16 +11,31 @@ inline constexpr llvm::StringLiteral is_buffer = "kiln.buffer";
 inline constexpr llvm::StringLiteral may_be_streamed = "kiln.streamed";
 inline constexpr llvm::StringLiteral says_whether_to_stream = "kiln.streams";
 
+inline constexpr llvm::StringLiteral is_row_id = "kiln.row";
+/// Marks the argument that points to a Stage.
+inline constexpr llvm::StringLiteral is_stage = "kiln.stage";
+
+/// A gang's columns are too short to fill cache lines, so those of several gangs, one below the other, wait
+/// here. A table of their addresses in the buffer lies after them.
+struct Stage {
+  static constexpr std::int64_t column_bytes = 1024, pitch = column_bytes + 64;
+};
+
+/// The one store of a function that can go through a Stage, if there is one.
+llvm::StoreInst* find_staged_store(llvm::Function& function, const Shapes& shapes, const Shapes& columns);
+
 /// Whether a value is an argument with this attribute.
 bool has_mark(const llvm::Value* value, llvm::StringRef mark);
 
 /// Takes only accesses that a whole gang makes.
 class Streamer {
  public:
-  Streamer(Lanes& lanes, llvm::Function& scalar, FunctionFacts& facts);
+  Streamer(Lanes& lanes, llvm::Function& scalar, FunctionFacts& facts, const Shapes& columns);
 
   /// Writes whole cache lines without reading them first. False if it has emitted nothing.
   bool store(llvm::StoreInst& access);
+  /// Emits a store that runs down the columns of the gang.
+  void store_columns(llvm::StoreInst& access);
   /// Fetches what a later gang of the row will load, since such stores leave the hardware behind.
   void prefetch(llvm::LoadInst& access);
 
@@ -28,11 +43,16 @@ class Streamer {
   /// Emits a branch. `arm` is told which side it writes.
   void branch(llvm::Value* condition, llvm::function_ref<void(bool)> arm);
   llvm::Value* is_streaming();
+  void fetch(llvm::Value* address);
+  void prefetch_later_row(llvm::Value* pointer);
 
   Lanes& lanes_;
   FunctionFacts& facts_;
   llvm::Argument* flag_ = nullptr;  ///< Null if the kernel has nothing to stream.
+  llvm::Argument* stage_ = nullptr;
+  llvm::StoreInst* staged_ = nullptr;
   std::vector<llvm::LoadInst*> prefetched_;
+  llvm::SmallPtrSet<const llvm::Value*, 4> gathered_;
 };
 
 }  // namespace kiln::gen

@@ -1,5 +1,7 @@
 #include "cpu/transpose.hpp"
 
+#include "cpu/gathers.hpp"
+
 #include <llvm/Analysis/VectorUtils.h>
 
 namespace kiln::gen {
@@ -34,23 +36,6 @@ Vectors unzip_all(llvm::IRBuilder<>& builder, Vectors vectors, int lanes) {
   return vectors;
 }
 
-/// The address of each lane. A last step that the lanes share is taken after they are apart, so that a loop
-/// can take them apart once.
-Vectors each_lane(Lanes& lanes, llvm::Value* pointer, int row, int part) {
-  auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(pointer);
-  const bool is_shared =
-      step != nullptr && step->getNumIndices() == 1 && lanes.shapes[step->getOperand(1)].is_same_in_row();
-  llvm::Value* addresses = lanes.vector(is_shared ? step->getPointerOperand() : pointer, row, part);
-  Vectors each;
-  for (int lane = 0; lane < lanes.gang.lanes; ++lane) {
-    llvm::Value* address = lanes.builder.CreateExtractElement(addresses, lane);
-    each.push_back(is_shared ? lanes.builder.CreateGEP(step->getSourceElementType(), address,
-                                                       lanes.scalar(step->getOperand(1), row))
-                             : address);
-  }
-  return each;
-}
-
 }  // namespace
 
 bool runs_down_columns(llvm::Instruction& access, const Shapes& shapes, const Shapes& columns) {
@@ -65,7 +50,7 @@ Vectors load_columns(Lanes& lanes, llvm::Value* pointer, int row, int part, llvm
                      int count) {
   llvm::IRBuilder<>& builder = lanes.builder;
   const int height = static_cast<int>(llvm::PowerOf2Ceil(count));
-  const auto tops = each_lane(lanes, pointer, row, part);
+  const auto tops = lane_addresses(lanes, pointer, row, part);
   Vectors vectors;
   for (const auto* next = tops.begin(); next != tops.end();) {
     Vectors pieces;
@@ -81,30 +66,29 @@ Vectors load_columns(Lanes& lanes, llvm::Value* pointer, int row, int part, llvm
   return unzip_all(builder, std::move(vectors), lanes.gang.lanes);
 }
 
-void widen_by_columns(Lanes& lanes, llvm::Instruction& access) {
-  llvm::IRBuilder<>& builder = lanes.builder;
+void load_by_columns(Lanes& lanes, llvm::LoadInst& access) {
+  std::vector<Vectors> loaded;
+  loaded.reserve(lanes.gang.parts);
+  for (int part = 0; part < lanes.gang.parts; ++part)
+    loaded.push_back(
+        load_columns(lanes, access.getPointerOperand(), 0, part, access.getType(), 0, lanes.gang.rows));
+  lanes.define(&access, [&](int row, int part) { return loaded[part][row]; });
+}
+
+Vectors as_columns(Lanes& lanes, llvm::Value* value) {
   const Gang& gang = lanes.gang;
-  llvm::Value* pointer = llvm::getLoadStorePointerOperand(&access);
-  if (llvm::isa<llvm::LoadInst>(access)) {
-    std::vector<Vectors> loaded;
-    loaded.reserve(gang.parts);
-    for (int part = 0; part < gang.parts; ++part)
-      loaded.push_back(load_columns(lanes, pointer, 0, part, access.getType(), 0, gang.rows));
-    lanes.define(&access, [&](int row, int part) { return loaded[part][row]; });
-    return;
-  }
   const int columns_per_vector = gang.lanes / gang.rows;
+  Vectors columns;
   for (int part = 0; part < gang.parts; ++part) {
     Vectors vectors;
-    for (int row = 0; row < gang.rows; ++row)
-      vectors.push_back(lanes.vector(access.getOperand(0), row, part));
-    vectors = zip_all(builder, std::move(vectors), gang.lanes);
-    for (const auto [lane, top] : llvm::enumerate(each_lane(lanes, pointer, 0, part))) {
+    for (int row = 0; row < gang.rows; ++row) vectors.push_back(lanes.vector(value, row, part));
+    vectors = zip_all(lanes.builder, std::move(vectors), gang.lanes);
+    for (int lane = 0; lane < gang.lanes; ++lane) {
       const auto taken = llvm::createSequentialMask(lane % columns_per_vector * gang.rows, gang.rows, 0);
-      builder.CreateAlignedStore(builder.CreateShuffleVector(vectors[lane / columns_per_vector], taken), top,
-                                 llvm::Align(1));
+      columns.push_back(lanes.builder.CreateShuffleVector(vectors[lane / columns_per_vector], taken));
     }
   }
+  return columns;
 }
 
 }  // namespace kiln::gen

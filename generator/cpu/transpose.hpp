@@ -15,7 +15,10 @@ inline bool can_transpose(const Gang& gang) { return gang.rows >= 4 && gang.rows
 llvm::SmallVector<llvm::Value*> load_columns(Lanes& lanes, llvm::Value* pointer, int row, int part,
                                              llvm::Type* element, int first, int count);
 
-/// Emits one short vector access for each column of a whole gang, and the shuffles to turn them.
-void widen_by_columns(Lanes& lanes, llvm::Instruction& access);
+/// Emits one short vector load for each column of a whole gang, and the shuffles to turn them.
+void load_by_columns(Lanes& lanes, llvm::LoadInst& access);
+
+/// A short vector for each column of the gang.
+llvm::SmallVector<llvm::Value*> as_columns(Lanes& lanes, llvm::Value* value);
 
 }  // namespace kiln::gen

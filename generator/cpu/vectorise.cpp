@@ -16,6 +16,7 @@ namespace {
 constexpr int most_unguarded = 12;
 
 constexpr std::size_t most_duplicated = 40;
+constexpr unsigned longest_expanded = 1000;
 
 using Variables = llvm::SmallVector<llvm::AllocaInst*, 4>;
 
@@ -39,6 +40,7 @@ class Vectoriser {
   }
 
   void run(llvm::Function& scalar, llvm::ArrayRef<Steps> steps, Fill fill) {
+    lanes_.is_compact = fill == Fill::partial || scalar.getInstructionCount() > longest_expanded;
     for (const auto [argument, step] : llvm::zip_equal(scalar.args(), steps)) {
       llvm::Value* first = result_.getArg(argument.getArgNo());
       lanes_.define(&argument, [&, by = step.row](int row, int) { return lanes_.offset(first, by * row); });

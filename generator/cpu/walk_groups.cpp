@@ -204,15 +204,27 @@ class GroupWalk final : public Walk {
         body();
       });
     };
-    const auto run = [&](const PhasedVersion& version) {
+    const auto run = [&](const PhasedVersion& version, bool streams) {
+      first.streams = streams;
       GroupWriter(entry, version, first, disagreement_).write();
     };
+    const auto is_one_row = [](const Gang& gang) { return gang.rows == 1; };
+    const auto run_interior = [&] {
+      if (known_.write_only.empty() || llvm::none_of(versions_.front().gangs, is_one_row))
+        return run(versions_.front(), /*streams=*/false);
+      entry.branch(
+          entry.streams(), [&] { run(versions_.front(), /*streams=*/true); },
+          [&] { run(versions_.front(), /*streams=*/false); });
+    };
     const auto run_group = [&] {
-      if (versions_.size() == 1) return run(versions_.front());
-      entry.branch(is_inside, [&] { run(versions_.front()); }, [&] { run(versions_.back()); });
+      if (versions_.size() == 1) return run_interior();
+      entry.branch(is_inside, run_interior, [&] { run(versions_.back(), /*streams=*/false); });
     };
     along(2, [&] { along(1, [&] { along(0, run_group); }); });
-    return {largest};
+    // Groups above each other tend to read the same columns, which then stay in the cache.
+    constexpr int groups_across = 4;
+    const bool has_loops = !llvm::LoopInfo(llvm::DominatorTree(*entry.item.function)).empty();
+    return {largest, has_loops && entry.item.dimensions > 1 ? groups_across : 0};
   }
 
   /// Barriers stand in loops too often for a count to be worth having.
@@ -220,7 +232,7 @@ class GroupWalk final : public Walk {
 
  private:
   void add_version(const Item& item, Version which, const Specialisation& known) {
-    PhasedVersion version{which, make_lane(item, known), {}};
+    PhasedVersion version{which, make_lane(item, known, which), {}};
     run_step("split-at-barriers", version.lane.item.function,
              [&] { version.phases = split_at_barriers(version.lane); });
     for (const Phase& phase : version.phases.all)

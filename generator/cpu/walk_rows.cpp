@@ -1,16 +1,23 @@
 // Whole gangs cover the interior, and columns one vector wide what they leave of it. Everything else goes
 // to a small masked gang that assumes nothing.
+#include "cpu/streams.hpp"
 #include "cpu/walk.hpp"
 #include "support/passes.hpp"
 
 namespace kiln::gen {
 namespace {
 
+/// Those that would gain nothing are null.
 struct Gangs {
   Gang size;
   llvm::Function* whole;
-  llvm::Function* column;  ///< Null where the general gang does as well.
   llvm::Function* general;
+  llvm::Function* column = nullptr;
+  llvm::Function* row = nullptr;     ///< For rows of the interior that are too few for a whole gang.
+  llvm::Function* single = nullptr;  ///< One item, for narrow borders.
+  int row_width = 0, most_single = 0;
+  bool can_stream = false;
+  std::int64_t staged_size = 0;  ///< Of each element, if the whole gang streams through a Stage.
 };
 
 /// Writes the loops over one box.
@@ -22,6 +29,7 @@ class RowWriter {
   void write() {
     if (gangs_.column != nullptr && gangs_.size.rows == 1 && !known_.row_offsets.empty()) join_rows();
     entry_.loop(all_[2].begin, all_[2].end, 1, [&](llvm::Value* z) {
+      if (gangs_.staged_size != 0) write_staged(z);
       entry_.loop(all_[1].begin, all_[1].end, [&](llvm::Value* y) { return write_band(y, z); });
     });
   }
@@ -78,11 +86,58 @@ class RowWriter {
                                  builder_.CreateAdd(row.begin, skipped), row.begin);
   }
 
-  void write_partial(llvm::Function& gang, Version version, const Span& span, llvm::Value* y,
+  void write_partial(llvm::Function& gang, int width, Version version, const Span& span, llvm::Value* y,
                      llvm::Value* z) {
-    const int lanes = gangs_.size.lanes;
-    entry_.loop(span.begin, span.end, lanes, [&](llvm::Value* x) {
-      entry_.call(gang, version, {{x, y, z}}, entry_.smaller(builder_.CreateSub(span.end, x), number(lanes)));
+    entry_.loop(span.begin, span.end, width, [&](llvm::Value* x) {
+      entry_.call(gang, version, {{x, y, z}}, entry_.smaller(builder_.CreateSub(span.end, x), number(width)));
+    });
+  }
+
+  void write_general(const Span& span, llvm::Value* y, llvm::Value* z) {
+    const auto in_vectors = [&] {
+      write_partial(*gangs_.general, gangs_.size.lanes, Version::general, span, y, z);
+    };
+    const auto singly = [&] {
+      entry_.loop(span.begin, span.end, 1, [&](llvm::Value* x) {
+        entry_.call(*gangs_.single, Version::general, {{x, y, z}}, nullptr);
+      });
+    };
+    if (gangs_.single == nullptr) return in_vectors();
+    entry_.branch(builder_.CreateICmpSLE(length(span), number(gangs_.most_single)), singly, in_vectors);
+  }
+
+  /// Runs the whole gangs of a layer down their columns, and leaves the bands only what lies beside them.
+  void write_staged(llvm::Value* z) {
+    const Gang& size = gangs_.size;
+    const std::int64_t tallest = Stage::column_bytes / gangs_.staged_size;
+    llvm::Value* stage = entry_.variable(
+        llvm::ArrayType::get(builder_.getInt8Ty(), size.width() * (Stage::pitch + 8) + Stage::column_bytes));
+    llvm::cast<llvm::AllocaInst>(stage)->setAlignment(llvm::Align(detail::block_alignment));
+    const auto whole = [&](const Span& span, int step) {
+      return builder_.CreateAdd(span.begin, builder_.CreateAnd(length(span), -step));
+    };
+    is_staged_ = builder_.CreateAnd({entry_.streams(), are_apart_, holds(inside_[2], z, 1)});
+    llvm::Value* bottom = builder_.CreateSelect(is_staged_, whole(inside_[1], size.rows), inside_[1].begin);
+    const auto bytes = [&](llvm::Value* rows) {
+      return builder_.CreateMul(rows, number(gangs_.staged_size));
+    };
+    entry_.loop(inside_[1].begin, bottom, tallest, [&](llvm::Value* top) {
+      llvm::Value* height = entry_.smaller(builder_.CreateSub(bottom, top), number(tallest));
+      llvm::Value* last_top = bytes(builder_.CreateSub(height, number(size.rows)));
+      entry_.loop(inside_[0].begin, whole(inside_[0], size.width()), size.width(), [&](llvm::Value* x) {
+        entry_.loop(number(0), height, size.rows, [&](llvm::Value* down) {
+          entry_.call(*gangs_.whole, Version::interior,
+                      {.thread = {x, builder_.CreateAdd(top, down), z},
+                       .streams = true,
+                       .stage = builder_.CreatePtrAdd(stage, bytes(down))},
+                      nullptr);
+        });
+        llvm::Value* tops =
+            builder_.CreatePtrAdd(stage, builder_.CreateAdd(last_top, number(size.width() * Stage::pitch)));
+        builder_.CreateCall(
+            entry_.function().getParent()->getFunction("kiln_stream_columns"),
+            {stage, number(Stage::pitch), number(size.width()), tops, last_top, bytes(height)});
+      });
     });
   }
 
@@ -97,27 +152,59 @@ class RowWriter {
     });
   }
 
+  /// Starts a whole gang at `place` of each step. Returns the first step that it did not take.
+  llvm::Value* write_gangs(const Span& steps, llvm::Value* y, llvm::Value* z,
+                           llvm::function_ref<llvm::Value*(llvm::Value*)> place) {
+    llvm::Value* end = entry_.variable(builder_.getInt64Ty());
+    const auto write = [&](bool streams) {
+      const auto call = [&](llvm::Value* x) {
+        entry_.call(*gangs_.whole, Version::interior, {.thread = {place(x), y, z}, .streams = streams},
+                    nullptr);
+      };
+      builder_.CreateStore(entry_.loop(steps.begin, steps.end, gangs_.size.width(), call), end);
+    };
+    if (gangs_.can_stream && gangs_.staged_size == 0) {
+      entry_.branch(entry_.streams(), [&] { write(/*streams=*/true); }, [&] { write(/*streams=*/false); });
+    } else {
+      write(/*streams=*/false);
+    }
+    return builder_.CreateLoad(builder_.getInt64Ty(), end);
+  }
+
+  llvm::Value* holds(const Span& span, llvm::Value* first, int count) {
+    llvm::Value* fits = builder_.CreateICmpSLE(builder_.CreateAdd(first, number(count)), span.end);
+    return builder_.CreateAnd(builder_.CreateICmpSGE(first, span.begin), fits);
+  }
+
+  /// The part of a band that lies in the interior; empty unless all its rows do.
+  Span inner_part(llvm::Value* is_inside) {
+    return {builder_.CreateSelect(is_inside, inside_[0].begin, all_[0].begin),
+            builder_.CreateSelect(is_inside, inside_[0].end, all_[0].begin)};
+  }
+
   /// Covers what it can of a row with whole gangs, and returns that part. Where items may run twice, the
   /// first and last gangs overlap their neighbours, and nothing is left.
   Span write_whole(const Span& row, llvm::Value* y, llvm::Value* z) {
     const int width = gangs_.size.width();
+    if (is_staged_ != nullptr) {
+      llvm::Value* end = builder_.CreateAdd(row.begin, builder_.CreateAnd(length(row), -width));
+      write_gangs({row.begin, builder_.CreateSelect(is_staged_, row.begin, end)}, y, z, std::identity());
+      return {row.begin, end};
+    }
     llvm::Value* aligned = align(row, y, z);
     llvm::Value* last = builder_.CreateSub(row.end, number(width));
-    const auto call = [&](llvm::Value* x) {
-      entry_.call(*gangs_.whole, Version::interior, {{x, y, z}}, nullptr);
-    };
     if (!known_.is_repeatable || width == 1)
-      return {aligned, entry_.loop(aligned, builder_.CreateAdd(last, number(1)), width, call)};
+      return {aligned, write_gangs({aligned, builder_.CreateAdd(last, number(1))}, y, z, std::identity())};
 
-    llvm::Value* overlaps = builder_.CreateAnd(may_repeat_, builder_.CreateICmpSGE(last, row.begin));
+    llvm::Value* overlaps = builder_.CreateAnd(are_apart_, builder_.CreateICmpSGE(last, row.begin));
     // The last place at or before the row's start from which whole gangs lead to the aligned one.
     llvm::Value* early =
         builder_.CreateSub(row.begin, builder_.CreateAnd(builder_.CreateSub(row.begin, aligned), width - 1));
-    llvm::Value* end = entry_.loop(
-        builder_.CreateSelect(overlaps, early, aligned),
-        builder_.CreateSelect(overlaps, row.end, builder_.CreateAdd(last, number(1))), width,
-        [&](llvm::Value* x) {
-          call(entry_.smaller(builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, x, row.begin), last));
+    llvm::Value* end = write_gangs(
+        {builder_.CreateSelect(overlaps, early, aligned),
+         builder_.CreateSelect(overlaps, row.end, builder_.CreateAdd(last, number(1)))},
+        y, z, [&](llvm::Value* x) {
+          return entry_.smaller(builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, x, row.begin), last);
         });
     return {builder_.CreateSelect(overlaps, row.begin, aligned),
             builder_.CreateSelect(overlaps, row.end, end)};
@@ -126,28 +213,28 @@ class RowWriter {
   /// Runs a gang's height of rows if they are all in the interior, else one row. Returns how many.
   llvm::Value* write_band(llvm::Value* y, llvm::Value* z) {
     const Gang& size = gangs_.size;
-    const auto holds = [&](const Span& span, llvm::Value* first, int count) {
-      llvm::Value* fits = builder_.CreateICmpSLE(builder_.CreateAdd(first, number(count)), span.end);
-      return builder_.CreateAnd(builder_.CreateICmpSGE(first, span.begin), fits);
-    };
     llvm::Value* has_rows = holds(inside_[1], y, size.rows);
     llvm::Value* is_inside = builder_.CreateAnd(holds(inside_[2], z, 1), has_rows);
     llvm::Value* rows = builder_.CreateSelect(is_inside, number(size.rows), number(1));
-    const Span inner = {builder_.CreateSelect(is_inside, inside_[0].begin, all_[0].begin),
-                        builder_.CreateSelect(is_inside, inside_[0].end, all_[0].begin)};
-
+    const Span inner = inner_part(is_inside);
     Span done = write_whole(inner, y, z);
     if (gangs_.column != nullptr) {
       for_both_sides({inner.begin, done.begin}, {done.end, inner.end}, y, number(1),
                      [&](const Span& span, llvm::Value*) {
-                       write_partial(*gangs_.column, Version::interior, span, y, z);
+                       write_partial(*gangs_.column, size.lanes, Version::interior, span, y, z);
                      });
       done = inner;
     }
+    if (gangs_.row != nullptr) {
+      llvm::Value* is_left_over = builder_.CreateAnd(
+          {builder_.CreateNot(is_inside), holds(inside_[1], y, 1), holds(inside_[2], z, 1)});
+      const Span alone = inner_part(is_left_over);
+      write_partial(*gangs_.row, gangs_.row_width, Version::interior, alone, y, z);
+      done = {builder_.CreateSelect(is_left_over, alone.begin, done.begin),
+              builder_.CreateSelect(is_left_over, alone.end, done.end)};
+    }
     for_both_sides({all_[0].begin, done.begin}, {done.end, all_[0].end}, y, rows,
-                   [&](const Span& span, llvm::Value* row) {
-                     write_partial(*gangs_.general, Version::general, span, row, z);
-                   });
+                   [&](const Span& span, llvm::Value* row) { write_general(span, row, z); });
     return rows;
   }
 
@@ -157,35 +244,36 @@ class RowWriter {
   const Gangs& gangs_;
   IdBox inside_;
   IdBox all_ = entry_.threads();
-  llvm::Value* may_repeat_ = entry_.are_buffers_apart();
+  llvm::Value* is_staged_ = nullptr;
+  llvm::Value* are_apart_ = entry_.are_buffers_apart();
 };
 
 class RowWalk final : public Walk {
  public:
-  RowWalk(const Item& item, Specialisation known) : general_(ready(item, {})) {
+  RowWalk(const Item& item, Specialisation known) : general_(make_lane(item, {}, Version::general)) {
+    ready(general_);
     const Options& options = item.declaration->options;
     if (!options.parallel || options.vector_size == 1) return;
     known_ = std::move(known);
-    inner_ = ready(item, known_);
+    inner_ = make_lane(item, known_, Version::interior);
+    if (options.gang_rows == 0 || options.gang_rows == 2)
+      run_step("share-window-rows", nullptr, [&] { window_ = share_window_rows(*inner_); });
+    ready(*inner_);
+    if (window_) ready(*window_);
     run_step("unroll-row-walks", inner_->item.function, [&] { unroll_row_walks(*inner_); });
   }
 
   Plan write(Entry& entry) override {
     if (!inner_) return write_in_order(entry);
-    const Options& options = entry.item.declaration->options;
-    const Plan plan = choose_gang(*inner_->item.function, inner_->steps(1, 1), entry.target,
-                                  {options, 0, entry.item.dimensions > 1 ? 0 : 1, inner_->bytes_per_seat});
-    const Gang& gang = plan.gang;
-    const auto make = [&](const Lane& lane, const Gang& size, Fill fill) {
-      return vectorise(*lane.item.function, lane.steps(gang.width(), gang.width()), size, fill, entry.target);
-    };
-    const bool has_columns = gang.width() > 1 && (gang.rows > 1 || known_.interior.has_borders ||
-                                                  !known_.row_offsets.empty() || known_.buffers_are_apart);
-    const Gangs gangs{gang, make(*inner_, gang, Fill::whole),
-                      has_columns ? make(*inner_, {gang.lanes, 1, gang.rows}, Fill::partial) : nullptr,
-                      make(general_, {gang.lanes}, Fill::partial)};
+    Options wishes = entry.item.declaration->options;
+    if (window_) wishes.gang_rows = 2;
+    const Lane& main = window_ ? *window_ : *inner_;
+    Plan plan = choose_gang(*main.item.function, main.steps(1, 1), entry.target,
+                            {wishes, 0, entry.item.dimensions > 1 ? 0 : 1, main.bytes_per_seat});
+    if (window_) plan.tile_width = 0;
+    const Gangs gangs = make_gangs(main, plan.gang, entry.target);
     const IdBox inside = entry.prepare(
-        known_, gang.items(), std::max(inner_->bytes_per_seat, general_.bytes_per_seat), gang.items());
+        known_, plan.gang.items(), std::max(main.bytes_per_seat, general_.bytes_per_seat), plan.gang.items());
     RowWriter(entry, known_, gangs, inside).write();
     return plan;
   }
@@ -197,10 +285,37 @@ class RowWalk final : public Walk {
   }
 
  private:
-  static Lane ready(const Item& item, const Specialisation& known) {
-    Lane lane = make_lane(item, known);
+  static void ready(const Lane& lane) {
     run_step("widen-indices", lane.item.function, [&] { widen_indices(lane, *lane.item.function); });
-    return lane;
+    run_step("split-exit-tests", lane.item.function, [&] { split_exit_tests(lane); });
+  }
+
+  [[nodiscard]] Gangs make_gangs(const Lane& main, const Gang& gang, const Target& target) const {
+    const std::vector<Steps> steps = main.steps(gang.width(), gang.width());
+    const auto make = [&](const Lane& lane, const Gang& size, Fill fill) {
+      return vectorise(*lane.item.function, steps, size, fill, target);
+    };
+    llvm::Function* whole = make(main, gang, Fill::whole);
+    Gangs gangs{gang, whole, make(general_, {gang.lanes}, Fill::partial)};
+    const bool has_borders = known_.interior.has_borders;
+    if (gang.width() > 1 &&
+        (gang.rows > 1 || has_borders || !known_.row_offsets.empty() || known_.buffers_are_apart))
+      gangs.column = make(main, {gang.lanes, 1, gang.rows}, Fill::partial);
+    if (has_borders && gang.rows > 1) {
+      const Gang row{gang.lanes, std::min(gang.parts, 4)};
+      gangs.row = make(*inner_, row, Fill::partial);
+      gangs.row_width = row.width();
+    }
+    if (has_borders)
+      gangs.most_single = most_scalar_items(*general_.item.function, steps, target, gang.lanes);
+    if (gangs.most_single > 0) gangs.single = make(general_, {}, Fill::whole);
+    gangs.can_stream = !main.argument(*whole, Extra::streams)->use_empty();
+    if (!main.argument(*whole, Extra::stage)->use_empty()) {
+      const llvm::StoreInst* store = instructions_of<llvm::StoreInst>(*main.item.function).front();
+      gangs.staged_size = static_cast<std::int64_t>(
+          store->getDataLayout().getTypeStoreSize(store->getValueOperand()->getType()));
+    }
+    return gangs;
   }
 
   Plan write_in_order(Entry& entry) const {
@@ -218,7 +333,7 @@ class RowWalk final : public Walk {
 
   Specialisation known_;
   Lane general_;
-  std::optional<Lane> inner_;
+  std::optional<Lane> inner_, window_;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ llvm::Instruction* plain_copy(const llvm::Instruction& instruction) {
 /// No instruction set divides vectors of integers, but a double holds any 32-bit quotient exactly enough
 /// for truncation, and cannot trap.
 llvm::Value* divide_as_reals(llvm::IRBuilder<>& builder, unsigned opcode, llvm::Value* dividend,
-                             llvm::Value* divisor) {
+                             llvm::Value* divisor, bool is_shared) {
   const bool is_signed = opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::SRem;
   llvm::Type* type = dividend->getType();
   llvm::Type* real =
@@ -35,7 +35,17 @@ llvm::Value* divide_as_reals(llvm::IRBuilder<>& builder, unsigned opcode, llvm::
     return is_signed ? builder.CreateSIToFP(value, real) : builder.CreateUIToFP(value, real);
   };
   llvm::Value* numerator = to_real(dividend);
-  llvm::Value* ratio = builder.CreateFDiv(numerator, to_real(divisor));
+  llvm::Value* ratio = nullptr;
+  if (is_shared) {
+    // Half a unit away from zero, no quotient is near enough to an integer for the reciprocal's error to
+    // show.
+    llvm::Value* half = llvm::ConstantFP::get(real, 0.5);
+    numerator = builder.CreateFAdd(numerator, is_signed ? builder.CreateCopySign(half, numerator) : half);
+    ratio =
+        builder.CreateFMul(numerator, builder.CreateFDiv(llvm::ConstantFP::get(real, 1), to_real(divisor)));
+  } else {
+    ratio = builder.CreateFDiv(numerator, to_real(divisor));
+  }
   llvm::Value* quotient = is_signed ? builder.CreateFPToSI(ratio, type) : builder.CreateFPToUI(ratio, type);
   if (opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::UDiv) return quotient;
   return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
@@ -97,7 +107,8 @@ llvm::Value* Widener::as_vector(llvm::Instruction& instruction, llvm::Value* mas
       !llvm::isa<llvm::Constant>(instruction.getOperand(1))) {
     llvm::Value* dividend = lanes_.vector(instruction.getOperand(0), row, part);
     return divide_as_reals(builder, instruction.getOpcode(), dividend,
-                           lanes_.vector(instruction.getOperand(1), row, part));
+                           lanes_.vector(instruction.getOperand(1), row, part),
+                           lanes_.shapes[instruction.getOperand(1)].is_same_in_row());
   }
 
   llvm::Instruction* copy = plain_copy(instruction);

@@ -126,6 +126,10 @@ void widen_indices(const Lane& lane, llvm::Function& function) {
   widen_where(function, Shapes(function, column_shapes_of(arguments)),
               [](const Shape& shape) { return shape.stride == 1; });
   use_wide_ids(lane, function);
+  // Below AVX-512, only signed integers convert in one instruction.
+  for (llvm::UIToFPInst* cast : instructions_of<llvm::UIToFPInst>(function))
+    if (cast->hasNonNeg())
+      replace_and_erase(*cast, llvm::IRBuilder<>(cast).CreateSIToFP(cast->getOperand(0), cast->getType()));
   // Gathers take 32-bit indices only as signed ones.
   for (llvm::ZExtInst* cast : instructions_of<llvm::ZExtInst>(function))
     if (cast->hasNonNeg() && cast->getSrcTy()->isIntegerTy(32) &&

@@ -1,5 +1,7 @@
 #include "cpu/widen_memory.hpp"
 
+#include "cpu/gathers.hpp"
+#include "cpu/nearby.hpp"
 #include "cpu/transpose.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -16,6 +18,23 @@ bool is_owned(const llvm::Value* pointer) { return has_mark(pointer, owned_by_ga
 bool fits_one_gather(const Interleaved& neighbours) {
   const int count = neighbours.members.rbegin()->first + 1;
   return count % 2 == 0 && count * size_of(*neighbours.anchor) <= 8;
+}
+
+/// AVX-512 can permute 16-bit words across a whole register, but not bytes.
+llvm::Value* pick_bytes(llvm::IRBuilder<>& builder, llvm::Value* bytes, int first, int stride, int lanes) {
+  const unsigned count = llvm::cast<llvm::FixedVectorType>(bytes->getType())->getNumElements();
+  llvm::SmallVector<int> picks;
+  llvm::SmallVector<llvm::Constant*> shifts;
+  for (int lane = 0; lane < lanes; ++lane) {
+    picks.push_back((first + lane * stride) / 2);
+    shifts.push_back(builder.getInt16((first + lane * stride) % 2 * 8));
+  }
+  llvm::Value* words = builder.CreateShuffleVector(
+      builder.CreateBitCast(builder.CreateFreeze(bytes),
+                            llvm::FixedVectorType::get(builder.getInt16Ty(), count / 2)),
+      picks);
+  return builder.CreateTrunc(builder.CreateLShr(words, llvm::ConstantVector::get(shifts)),
+                             llvm::FixedVectorType::get(builder.getInt8Ty(), lanes));
 }
 
 /// From a mask of items to one of the words that their accesses touch.
@@ -58,7 +77,7 @@ llvm::Value* MemoryWidener::load(llvm::LoadInst& access, llvm::Value* mask, int 
     llvm::Value* lowest = lanes_.offset(lanes_.scalar(pointer, row, part), *stride * (lanes_.gang.lanes - 1));
     return builder.CreateVectorReverse(contiguous(lowest, builder.CreateVectorReverse(mask)));
   }
-  return builder.CreateMaskedGather(type, lanes_.vector(pointer, row, part), alignment, mask, zero);
+  return load_unordered(lanes_, access, mask, row, part);
 }
 
 void MemoryWidener::store(llvm::StoreInst& access, llvm::Value* mask, int row, int part) {
@@ -83,7 +102,7 @@ void MemoryWidener::store(llvm::StoreInst& access, llvm::Value* mask, int row, i
     llvm::Value* reversed = builder.CreateVectorReverse(value);
     return contiguous(reversed, lowest, builder.CreateVectorReverse(mask));
   }
-  builder.CreateMaskedScatter(value, lanes_.vector(pointer, row, part), alignment, mask);
+  store_unordered(lanes_, access, mask, row, part);
 }
 
 /// Reads from the first member of the first item to the last member of the last, and nothing beyond.
@@ -123,6 +142,8 @@ void MemoryWidener::load_together(const Interleaved& group, const Mask& mask) {
   });
   for (const auto& [place, member] : group.members) {
     lanes_.define(member, [&, first = place, type = member->getType()](int row, int part) {
+      if (size == 1 && lanes_.target.vector_bits == 512 && lanes == 64)
+        return pick_bytes(builder, wide[{row, part}], first, group.factor, lanes);
       llvm::Value* words =
           builder.CreateShuffleVector(wide[{row, part}], llvm::createStrideMask(first, group.factor, lanes));
       return builder.CreateBitOrPointerCast(words, lanes_.vector_of(type));
@@ -167,10 +188,9 @@ void MemoryWidener::load_neighbours(const Interleaved& group, const Mask& mask) 
       loaded[{row, part}] = load_columns(lanes_, pointer, row, part, word, -group.anchor_place, count);
       return;
     }
-    llvm::Type* all = lanes_.vector_of(builder.getIntNTy(size * 8 * count));
-    llvm::Value* words = builder.CreateMaskedGather(
-        all, lanes_.offset(lanes_.vector(pointer, row, part), -size * group.anchor_place), llvm::Align(size),
-        lanes_.mask_for(mask, shape, row, part), llvm::Constant::getNullValue(all));
+    llvm::Value* words =
+        gather(lanes_, pointer, -size * group.anchor_place, builder.getIntNTy(size * 8 * count),
+               lanes_.mask_for(mask, shape, row, part), row, part);
     words = builder.CreateBitCast(words, llvm::FixedVectorType::get(word, count * lanes_.gang.lanes));
     for (int place = 0; place < count; ++place)
       loaded[{row, part}].push_back(
@@ -195,7 +215,8 @@ void MemoryWidener::widen(llvm::Instruction& access, const Mask& mask) {
   }
   if (llvm::all_of(mask, is_full)) {
     if (can_transpose(lanes_.gang) && runs_down_columns(access, lanes_.shapes, columns_))
-      return widen_by_columns(lanes_, access);
+      return as_load != nullptr ? load_by_columns(lanes_, *as_load)
+                                : streamer_.store_columns(llvm::cast<llvm::StoreInst>(access));
     if (as_load == nullptr && streamer_.store(llvm::cast<llvm::StoreInst>(access))) return;
   }
   const Shape shape = lanes_.shapes[&access];

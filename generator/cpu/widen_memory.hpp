@@ -16,7 +16,7 @@ class MemoryWidener {
         columns_(columns),
         facts_(scalar),
         finder_(facts_, lanes.shapes),
-        streamer_(lanes, scalar, facts_) {}
+        streamer_(lanes, scalar, facts_, columns) {}
 
   /// Comes before the accesses of a block.
   void plan(llvm::BasicBlock& block, const Mask& mask);

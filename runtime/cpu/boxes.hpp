@@ -24,7 +24,7 @@ class Tiling {
   /// Boxes hold about `wanted` items. They take whole rows before they take more rows, unless there is a
   /// `width`: then they are no wider than that while there are rows to take, and go down before across.
   Tiling(const Size3& size, std::int64_t wanted, const Size3& gang, std::int64_t width) : size_(size) {
-    std::int64_t gangs = divide_up(wanted, volume(gang));
+    std::int64_t gangs = divide_up(wanted, std::min(gang[0], size[0]) * std::min(gang[1], size[1]));
     if (width != 0) order_ = {1, 0, 2};
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t available = divide_up(size[axis], gang[axis]);

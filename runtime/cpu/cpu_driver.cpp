@@ -20,7 +20,7 @@ namespace {
 constexpr Nanoseconds worth_sharing{1300};
 constexpr Nanoseconds per_item_instruction{0.01F};
 constexpr Nanoseconds shortest_tile{300};
-constexpr Nanoseconds per_tile{50}, per_costly_tile{5000};
+constexpr Nanoseconds per_tile{50}, per_costly_tile{30000};
 constexpr float most_tiles = 512;
 
 class alignas(block_alignment) Launch {
@@ -68,7 +68,7 @@ class alignas(block_alignment) Launch {
     const auto run = [](const void* launch, std::int64_t index) {
       static_cast<const Launch*>(launch)->run_tile(index);
     };
-    return run_in_parallel({run, this, &call_, first, tiles_.count(), expected, runner_.streams()});
+    return run_in_parallel({run, this, &call_, first, tiles_.count(), expected});
   }
 
   /// With a reduction, tiles depend on neither the threads nor any timing, so a Sum keeps its bits.

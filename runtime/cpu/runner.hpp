@@ -14,7 +14,6 @@ class Runner {
   Runner(const Call& call, Outcome& outcome);
 
   [[nodiscard]] const CpuVariant& variant() const { return *variant_; }
-  [[nodiscard]] bool streams() const { return streams_; }
   /// Does nothing once an item has failed. Any thread may call this.
   void run(std::int64_t order, const Box& box) const;
 

@@ -47,7 +47,14 @@ std::optional<int> choose_threads() {
 
 /// The C library gives the sum over a package, of which a core may see an eighth, and on some machines
 /// nothing.
-std::size_t last_cache_bytes() { return std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), 8L << 20, 32L << 20); }
+std::size_t last_cache_bytes() {
+  const auto wanted = environment("KILN_CPU_CACHE_MIB");
+  if (!wanted) return std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), 8L << 20, 32L << 20);
+  const auto mebibytes = parse_integer(*wanted);
+  if (!mebibytes || *mebibytes < 0)
+    fail("KILN_CPU_CACHE_MIB is '", *wanted, "'; it must be a whole number, or 0");
+  return static_cast<std::size_t>(*mebibytes) << 20;
+}
 
 }  // namespace
 

@@ -7,7 +7,7 @@
 
 namespace kiln::detail {
 
-/// What the machine has, and what KILN_CPU_ISA and KILN_THREADS ask of it.
+/// What the machine has, and what the environment asks of it.
 struct CpuSettings {
   InstructionSet instruction_set;
   std::optional<int> threads;

@@ -53,7 +53,6 @@ class Team;
 struct Seat {
   alignas(2 * line_bytes) std::atomic<Range> unclaimed = Range{};
   std::atomic<const void*> context = nullptr, data = nullptr;
-  std::atomic<bool> is_backwards = false;
   /// Only for one who holds a piece, since the launch cannot end before that does.
   decltype(Job::run) run = nullptr;
   ForkAndJoin* loop = nullptr;
@@ -65,12 +64,11 @@ struct Seat {
   alignas(2 * line_bytes) std::atomic<bool> has_helper = false;
   Team* team = nullptr;
 
-  void offer(const Job& job, ForkAndJoin& join, Range pieces, bool backwards) {
+  void offer(const Job& job, ForkAndJoin& join, Range pieces) {
     run = job.run;
     loop = &join;
     context.store(job.context, std::memory_order_relaxed);
     data.store(job.data, std::memory_order_relaxed);
-    is_backwards.store(backwards, std::memory_order_relaxed);
     unclaimed.store(pieces, std::memory_order_release);
     offered += pieces.end - pieces.first;
   }
@@ -90,10 +88,9 @@ struct Seat {
 
   /// Others take from the far end, so that repeated launches find most pieces in the same thread's cache.
   std::optional<std::int32_t> claim(bool is_own) {
-    const bool from_end = is_own == is_backwards.load(std::memory_order_relaxed);
     for (Range range = unclaimed.load(std::memory_order_relaxed); range.first != range.end;) {
-      const Range rest = from_end ? Range{range.first, range.end - 1} : Range{range.first + 1, range.end};
-      if (unclaimed.compare_exchange_weak(range, rest)) return from_end ? rest.end : range.first;
+      const Range rest = is_own ? Range{range.first + 1, range.end} : Range{range.first, range.end - 1};
+      if (unclaimed.compare_exchange_weak(range, rest)) return is_own ? range.first : rest.end;
     }
     return std::nullopt;
   }
@@ -127,7 +124,7 @@ class Team {
   Nanoseconds run(const Job& job) noexcept {
     ForkAndJoin loop;
     const auto used = std::span(seats_).first(std::min<std::size_t>(seats_.size(), job.end - job.first));
-    const std::int64_t own_first = deal(job, loop, used);
+    deal(job, loop, used);
     const auto start = Clock::now();
     const auto helpers = used.subspan(1);
     const bool is_staffed =
@@ -143,7 +140,7 @@ class Team {
     };
 
     // Unclaimed, since a claim would wait for the stores above to reach the helpers.
-    loop.run([&] { job.run(job.context, own_first); });
+    loop.run([&] { job.run(job.context, job.first); });
     const std::int64_t own = 1 + seats_.front().work(/*is_own=*/true, reconsider);
     const Nanoseconds each = (Clock::now() - start) / own;
 
@@ -163,10 +160,8 @@ class Team {
     for (Seat& seat : seats_) seat.team = this;
   }
 
-  /// Offers all pieces but the one that the caller starts with, which it returns.
-  std::int64_t deal(const Job& job, ForkAndJoin& loop, std::span<Seat> seats) {
-    // What the last launch touched last is what the cache still holds.
-    is_backwards_ = job.outgrows_the_cache && !is_backwards_;
+  /// Offers all pieces but the first, which the caller starts with.
+  static void deal(const Job& job, ForkAndJoin& loop, std::span<Seat> seats) {
     const auto count = static_cast<float>(job.end - job.first);
     const float share =
         count * (1 - std::min(head_start / job.expected, 0.5F)) / static_cast<float>(seats.size());
@@ -174,13 +169,10 @@ class Team {
     for (std::size_t index = seats.size() - 1; index > 0; --index) {
       const std::int64_t dealt = std::lround(share * static_cast<float>(seats.size() - index));
       range.first = static_cast<std::int32_t>(std::max(job.end - dealt, job.first + 1));
-      seats[index].offer(job, loop, range, is_backwards_);
+      seats[index].offer(job, loop, range);
       range.end = range.first;
     }
-    range.first = static_cast<std::int32_t>(job.first);
-    const std::int64_t kept = is_backwards_ ? --range.end : range.first++;
-    seats.front().offer(job, loop, range, is_backwards_);
-    return kept;
+    seats.front().offer(job, loop, {static_cast<std::int32_t>(job.first + 1), range.end});
   }
 
   static void hire(std::span<Seat> seats) {
@@ -212,7 +204,6 @@ class Team {
   std::vector<Seat> seats_;  ///< The first is the caller's.
   Team* next_ = nullptr;
   alignas(2 * line_bytes) std::atomic<bool> is_taken_ = true;
-  bool is_backwards_ = false;
   Clock::time_point last_short_handed_;
 };
 

@@ -16,7 +16,6 @@ struct Job {
   const void* data;  ///< What `run` reaches through the context. A helper fetches the start of both at once.
   std::int64_t first, end;
   Nanoseconds expected;  ///< On one thread.
-  bool outgrows_the_cache;
 };
 
 /// Runs each piece once, on the caller and on oneTBB's threads. Returns the time that the caller spent on

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <regex>
+
 #ifdef __x86_64__
 namespace {
 
@@ -154,6 +156,7 @@ TEST(Code, TransposesHappenInRegisters) {
       if (x < width && y < height) out[x * height + y] = in[y * width + x];
     })");
   EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
+  EXPECT_THAT(gang, testing::HasSubstr("llvm.prefetch")) << "it does not go through a stage";
 }
 
 TEST(Code, NeighboursAreLoadedTogether) {
@@ -162,7 +165,8 @@ TEST(Code, NeighboursAreLoadedTogether) {
       const int i = kiln::thread_id().x;
       out[i] = table[at[i]] * table[at[i] + 1];
     })");
-  EXPECT_EQ(occurrences(gang, "@llvm.masked.gather"), 1);
+  EXPECT_EQ(occurrences(gang, "load double"), 16);
+  EXPECT_EQ(occurrences(gang, "llvm.masked"), 0);
 }
 
 TEST(Code, ItemsThatWalkTheirOwnRowsLoadFourElementsAtOnce) {
@@ -207,6 +211,87 @@ TEST(Code, ArithmeticOnBytesStaysNarrow) {
     })");
   EXPECT_GT(occurrences(gang, "mul <64 x i16>"), 0);
   EXPECT_EQ(occurrences(gang, "x i32>"), 0);
+}
+
+TEST(Code, GathersAndScattersAreScalarAccesses) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL_WITH(.vector_size = 16) void k(In table, std::span<const int> at, Out out) {
+      const int i = kiln::thread_id().x;
+      out[at[i] / 2] = table[at[i]];
+    })");
+  EXPECT_EQ(occurrences(gang, "llvm.masked"), 0);
+  EXPECT_EQ(occurrences(gang, "store float"), 16);
+}
+
+TEST(Code, AWarpPrefetchesForLaterRows) {
+  EXPECT_GT(occurrences(main_gang(R"(
+    KILN_KERNEL_WITH(.vector_size = 16) void k(In in, Out out, float slope, int width) {
+      const auto [x, y, z] = kiln::thread_id();
+      out[y * width + x] = in[int(y + slope * x) * width + x];
+    })"),
+                        "llvm.prefetch"),
+            0);
+}
+
+TEST(Code, FlatIndicesAndExchangesUseWideAccesses) {
+  for (const std::string index : {"i % n", "i ^ n"}) {
+    EXPECT_GT(occurrences(main_gang("KILN_KERNEL void k(In in, Out out, int n) { const int i = "
+                                    "kiln::thread_id().x; out[i] = in[" +
+                                    index + "]; }"),
+                          "@llvm.masked.load.v16f32"),
+              0)
+        << index;
+  }
+}
+
+TEST(Code, TwoRowsOfAWindowShareTheirLoads) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In in, In weights, Out out, int width, int side) {
+      const auto [x, y, z] = kiln::thread_id();
+      float sum = 0;
+      for (int dy = 0; dy < side; ++dy)
+        for (int dx = 0; dx < side; ++dx) sum += weights[dy * side + dx] * in[(y + dy) * width + x + dx];
+      out[y * width + x] = sum;
+    })");
+  // A load of a variable on the stack is aligned as a vector is.
+  const std::regex from_buffer("load <16 x float>, ptr [^,]+, align 4\\b");
+  EXPECT_EQ(occurrences(gang, "call <16 x float> @llvm.fmuladd"),
+            2 * std::distance(std::sregex_iterator(gang.begin(), gang.end(), from_buffer), {}));
+  EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
+}
+
+TEST(Code, AGangTakesItsTicketsAtOnce) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In in, Out out, std::span<int> count) {
+      const float value = in[kiln::thread_id().x];
+      if (value > 0) out[kiln::atomic_add(count[0], 1)] = value;
+    })");
+  EXPECT_EQ(occurrences(gang, "atomicrmw"), 1);
+  EXPECT_EQ(occurrences(gang, "cttz"), 0);
+  EXPECT_GT(occurrences(gang, "x i32>"), 0);
+}
+
+TEST(Code, ShortLoopsUnroll) {
+  EXPECT_EQ(occurrences(main_gang(R"(
+    KILN_KERNEL void k(std::span<unsigned> out) {
+      unsigned a = kiln::thread_id().x, b = 1, c = 2;
+      for (int round = 0; round < 14; ++round) {
+        a = (a ^ b) * 0x9E3779B9 + round, b = ((b << 7) ^ (c >> 3)) + a, c = ((c * 5) ^ (a >> 11)) - (b >> 2);
+      }
+      out[kiln::thread_id().x] = a ^ b ^ c;
+    })"),
+                        "icmp ult"),
+            0);
+}
+
+TEST(Code, ALoopsCommonLimitNeedsNoMask) {
+  EXPECT_EQ(occurrences(main_gang(R"(
+    KILN_KERNEL void k(Out out, int limit) {
+      float& value = out[kiln::thread_id().x];
+      for (int step = 0; step < limit && value < 4; ++step) value = value * value + 0.3f;
+    })"),
+                        "insertelement <16 x i1>"),
+            0);
 }
 
 TEST(Code, ASmallGroupPassesValuesByShuffles) {

@@ -102,13 +102,6 @@ TEST(Cpu, EachItemRunsOnceWhateverTheThreadsAreDoing) {
   }
 }
 
-TEST(Cpu, LaunchesBeyondTheCacheRunEachItemOnceInEitherDirection) {
-  const std::vector<float> ones(7'000'003, 1);
-  std::vector<float> counts(ones.size());
-  for (int repeat = 0; repeat < 3; ++repeat) kiln::Device::cpu().launch<saxpy>(1, ones, counts);
-  EXPECT_EQ(std::ranges::count(counts, 3), std::ssize(counts));
-}
-
 [[noreturn]] void launch_and_exit() {
   alarm(10);
   std::vector<float> values(1'000'000, 1);
@@ -151,6 +144,7 @@ TEST(Environment, ABadVariableIsAnErrorThatNamesIt) {
                               {"KILN_DEVICE", "cuda:x"},
                               {"KILN_THREADS", "0"},
                               {"KILN_THREADS", "2x"},
+                              {"KILN_CPU_CACHE_MIB", "-1"},
                               {"KILN_CPU_ISA", "sse9"}}) {
     EXPECT_EXIT(
         (setenv("KILN_DEVICE", "cpu", 1), setenv(setting.first, setting.second, 1), launch_and_exit()),

@@ -1,6 +1,7 @@
 // The one translation unit of the bitcode that the generator links into each module.
 #include <kiln/detail/kernel_code.hpp>
 
+#include "columns.hpp"
 #include "groups.hpp"
 #include "math.hpp"
 

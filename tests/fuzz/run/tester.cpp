@@ -16,18 +16,21 @@ using kiln::detail::Call;
 constexpr std::chrono::seconds time_limit{5};
 
 struct CpuSetting {
-  const char *name, *instruction_set, *threads, *check;
+  const char *name, *instruction_set, *threads, *check, *cache = "32";
 };
 
 constexpr auto cpu_settings = std::to_array<CpuSetting>({{"baseline", "baseline", "1", "0"},
                                                          {"avx2", "avx2", "3", "0"},
                                                          {"avx512", "avx512", "1", "0"},
+                                                         {"avx2, past the cache", "avx2", "1", "0", "0"},
+                                                         {"avx512, past the cache", "avx512", "2", "0", "0"},
                                                          {"KILN_CHECK", "baseline", "1", "1"}});
 
 /// The runtime reads these variables once, so the fuzzer's own process must never ask for the CPU.
 kiln::Device cpu_with(const CpuSetting& setting) {
   setenv("KILN_CPU_ISA", setting.instruction_set, 1);
   setenv("KILN_THREADS", setting.threads, 1);
+  setenv("KILN_CPU_CACHE_MIB", setting.cache, 1);
   setenv("KILN_CHECK", setting.check, 1);
   const kiln::Device cpu = kiln::Device::cpu();
   if (cpu.name().find(setting.instruction_set) == std::string::npos)

@@ -90,6 +90,8 @@ Code assign(const Scope& scope, const Typed& from);
 
 // patterns.cpp
 Code window(const Scope& scope);
+/// A whole body that sums over some rows of the image, and stores that by rows or by columns.
+Code filter(const Scope& scope);
 Code contraction(const Scope& scope);
 Code stencil(const Scope& scope);
 Code interpolation(const Scope& scope);

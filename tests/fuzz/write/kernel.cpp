@@ -148,10 +148,14 @@ Code body(Scope scope) {
 
   // With this first, no later test can be taken for a guard, and the extent can always be inferred.
   Code work = plan.infers_extent ? if_inside({"digest[", item_index(plan, "w"), "] += 1;\n"}) : "";
-  work += locals(scope);
-  scope.has_locals = true;
-  work += (plan.uses_groups ? group_statements : statements)(scope, plan.is_large ? 4 : 2);
-  work += if_inside(digest(plan)).or_nothing();
+  if (plan.stores_once) {
+    work += filter(scope);
+  } else {
+    work += locals(scope);
+    scope.has_locals = true;
+    work += (plan.uses_groups ? group_statements : statements)(scope, plan.is_large ? 4 : 2);
+    work += if_inside(digest(plan)).or_nothing();
+  }
   switch (plan.guard) {
     case Guard::none: return work;
     case Guard::returns: return fill("$0if (!($1)) return;\n$2", {shared, test, work});

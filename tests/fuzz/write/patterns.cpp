@@ -56,6 +56,26 @@ Code window(const Scope& scope) {
   return has_rows ? inclusive_loop(dy, {"-", radius}, radius, row) : row;
 }
 
+Code filter(const Scope& scope) {
+  Random& random = scope.random;
+  const Scalar type = scope.plan.other;
+  const Code radius = random.pick<Code>({"radius", "radius", 3, 0});
+  const Code column =
+      random.pick<Code>({"x", "std::clamp(int(x) + dx, 0, w - 1)", "(u32(x) + shift) % u32(w)"});
+  const Code row =
+      random.pick<Code>({"std::clamp(int(y) + dy, 0, h - 1)", "std::clamp(int(y) + dy + shift, 0, h - 1)",
+                         "std::clamp(int(y) - dy, 0, h - 1)"});
+  const Code weight = convert({fill("weights[(dy + $0) * 7 + dx + $0]", {radius}), scope.plan.factors}, type);
+  const Code tap = fill(
+      "$0sum = add(sum, multiply($1, $2));\n",
+      {random.one_in(4) ? "if (dy != 1) " : "", weight, convert(image_at(scope, {column, row, 0}), type)});
+  const Code along_row =
+      random.one_in(3) ? Code{"const int dx = 0;\n", tap} : inclusive_loop("dx", {"-", radius}, radius, tap);
+  return fill("$0 sum = 1;\n$1other[$2] = sum;\n",
+              {type, inclusive_loop("dy", {"-", radius}, radius, along_row),
+               random.pick({"y * w + x", "x * h + y"})});
+}
+
 Code contraction(const Scope& scope) {
   Random& random = scope.random;
   const Code k = scope.fresh_name("k");

@@ -60,6 +60,9 @@ Plan make_plan(Random& random) {
   plan.is_large = random.one_in(25);
   plan_launch(plan, random);
   plan_data(plan, random);
+  plan.stores_once = plan.dimensions == 2 && !plan.uses_groups && !plan.is_serial &&
+                     plan.guard != Guard::none && plan.guard != Guard::counts && random.one_in(4);
+  plan.infers_extent &= !plan.stores_once;
   return plan;
 }
 

@@ -29,6 +29,7 @@ enum class Guard {
 };
 
 struct Plan {
+  bool stores_once;   ///< As image filters and transposes do.
   bool is_large;      ///< Few are: they take long to compile, and hide a wrong value more often.
   bool is_pointwise;  ///< Most statements use the ids only to find the item's own elements.
   int dimensions;
