@@ -121,7 +121,8 @@ Specialisation specialise(LinearAnalysis& analysis) {
   result.row_offsets = find_row_offsets(analysis, result.interior, accesses);
   for (const auto& [argument, all] : uses)
     if (llvm::all_of(all, llvm::IsaPred<llvm::StoreInst>)) result.write_only.push_back(argument);
-  result.is_repeatable = analysis.loops().empty() && is_repeatable(item, result.write_only);
+  result.is_repeatable = is_repeatable(item, result.write_only);
+  result.has_loops = !analysis.loops().empty();
   for (const Access& access : accesses) {
     if (!llvm::isa<llvm::StoreInst>(access.instruction) || !access.offset ||
         !has_only_thread_ids(*access.offset) ||

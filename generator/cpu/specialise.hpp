@@ -23,6 +23,7 @@ struct Specialisation {
   Interior interior;
   bool buffers_are_apart = false;  ///< No writable buffer overlaps another.
   bool is_repeatable = false;      ///< With the buffers apart, running an item twice does no harm.
+  bool has_loops = false;
   std::vector<Table> tables;
   std::vector<unsigned> write_only;      ///< Arguments whose stores may bypass the cache.
   std::optional<Polynomial> main_store;  ///< The byte offset of a store along X, which rows align to.

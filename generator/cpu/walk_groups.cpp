@@ -223,8 +223,7 @@ class GroupWalk final : public Walk {
     along(2, [&] { along(1, [&] { along(0, run_group); }); });
     // Groups above each other tend to read the same columns, which then stay in the cache.
     constexpr int groups_across = 4;
-    const bool has_loops = !llvm::LoopInfo(llvm::DominatorTree(*entry.item.function)).empty();
-    return {largest, has_loops && entry.item.dimensions > 1 ? groups_across : 0};
+    return {largest, known_.has_loops && entry.item.dimensions > 1 ? groups_across : 0};
   }
 
   /// Barriers stand in loops too often for a count to be worth having.

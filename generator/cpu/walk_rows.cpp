@@ -197,6 +197,12 @@ class RowWriter {
       return {aligned, write_gangs({aligned, builder_.CreateAdd(last, number(1))}, y, z, std::identity())};
 
     llvm::Value* overlaps = builder_.CreateAnd(are_apart_, builder_.CreateICmpSGE(last, row.begin));
+    if (known_.has_loops) {
+      // A whole gang then costs as much as a few columns do.
+      llvm::Value* left = builder_.CreateAnd(builder_.CreateSub(row.end, aligned), width - 1);
+      overlaps = builder_.CreateAnd(
+          overlaps, builder_.CreateICmpSGT(left, number(std::max(gangs_.size.lanes, width / 4))));
+    }
     // The last place at or before the row's start from which whole gangs lead to the aligned one.
     llvm::Value* early =
         builder_.CreateSub(row.begin, builder_.CreateAnd(builder_.CreateSub(row.begin, aligned), width - 1));

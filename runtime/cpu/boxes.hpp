@@ -27,7 +27,8 @@ class Tiling {
     std::int64_t gangs = divide_up(wanted, std::min(gang[0], size[0]) * std::min(gang[1], size[1]));
     if (width != 0) order_ = {1, 0, 2};
     for (int axis = 0; axis < 3; ++axis) {
-      const std::int64_t available = divide_up(size[axis], gang[axis]);
+      // A part of a gang joins the last box, in which a whole gang can overlap its neighbour to cover it.
+      const std::int64_t available = std::max<std::int64_t>(size[axis] / gang[axis], 1);
       const std::int64_t most = axis == 0 && width != 0
                                     ? std::max(divide_up(width, gang[0]), gangs / divide_up(size[1], gang[1]))
                                     : gangs;
@@ -44,8 +45,9 @@ class Tiling {
   [[nodiscard]] Box operator[](std::int64_t index) const {
     Box box{};
     for (const int axis : order_) {
-      box.begin[axis] = index % counts_[axis] * tile_[axis];
-      box.end[axis] = std::min(box.begin[axis] + tile_[axis], size_[axis]);
+      const std::int64_t place = index % counts_[axis];
+      box.begin[axis] = place * tile_[axis];
+      box.end[axis] = place + 1 == counts_[axis] ? size_[axis] : box.begin[axis] + tile_[axis];
       index /= counts_[axis];
     }
     return box;
