@@ -10,7 +10,7 @@ target_link_libraries(kiln_llvm INTERFACE LLVM)
 # Parsing the headers of Clang and LLVM takes most of the time, so each folder compiles as one unit.
 option(KILN_UNITY_BUILD "Compile each folder of the generator as one translation unit" ON)
 add_library(kiln_generator STATIC pipeline.cpp)
-foreach(folder IN ITEMS scan lower analyse check cpu gpu registry support)
+foreach(folder IN ITEMS scan lower analyse check cpu gpu tune registry support)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(kiln_generator PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})

@@ -15,13 +15,26 @@
 namespace kiln::gen {
 namespace {
 
+void add_variants(GeneratedKernel& kernel) {
+  for (const Variant& variant : tune(kernel.item, kernel.symbol)) {
+    try {
+      run_step("print-cuda: " + variant.name, nullptr,
+               [&] { kernel.variants.emplace_back(variant, print_cuda(kernel.item, &variant)); });
+    } catch (const UserError&) {
+      continue;  // Its further parameters are past a limit that the plain source keeps to.
+    }
+  }
+}
+
 void run_back_ends(GeneratedKernel& kernel, const Machine& machine) {
   Item& item = kernel.item;
   if (includes(kernel.backends, Backend::cpu))
     kernel.checked = generate_checked(item, machine, kernel.symbol + "_checked");
   drop_overruns(item);
-  if (includes(kernel.backends, Backend::cuda))
+  if (includes(kernel.backends, Backend::cuda)) {
     run_step("print-cuda", nullptr, [&] { kernel.cuda = print_cuda(item); });
+    add_variants(kernel);
+  }
   if (includes(kernel.backends, Backend::metal))
     run_step("print-metal", nullptr, [&] { kernel.metal = print_metal(item); });
 
@@ -53,7 +66,9 @@ llvm::GlobalObject* claim_name(const Declaration& kernel, llvm::Module& module) 
 std::string compile(llvm::Module& module, llvm::ArrayRef<GeneratedKernel> kernels, const Machine& machine) {
   std::vector<llvm::GlobalObject*> exported;
   for (const GeneratedKernel& kernel : kernels) {
-    for (llvm::Function* check : {kernel.extent.function, kernel.bounds}) {
+    std::vector checks = {kernel.extent.function, kernel.bounds};
+    for (const auto& [variant, source] : kernel.variants) checks.push_back(variant.plan);
+    for (llvm::Function* check : checks) {
       if (check == nullptr) continue;
       run_passes(*check, "early-cse,instcombine<no-verify-fixpoint>,adce");
       exported.push_back(check);

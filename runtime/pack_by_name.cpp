@@ -97,6 +97,7 @@ void Call::pack(std::span<const Argument> arguments) {
          arguments.size());
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const Argument& argument = arguments[index];
+    if (argument.is_constant) mark_constant(index);
     const ParameterInfo& parameter = parameters[index];
     const ParameterLayout& layout = code().layouts[index];
     const auto refuse = [&](const auto&... given) {

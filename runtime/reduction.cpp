@@ -2,6 +2,7 @@
 
 #include "number.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -28,7 +29,7 @@ T fold(SlotKind kind, const std::byte* partials, std::size_t count, std::size_t 
     std::memcpy(&only, partials, sizeof only);
     return only;
   }
-  const std::size_t half = count / 2;
+  const std::size_t half = std::bit_floor(count - 1);
   const T left = fold<T>(kind, partials, half, stride);
   const T right = fold<T>(kind, partials + half * stride, count - half, stride);
   if (kind == SlotKind::min) return right < left ? right : left;

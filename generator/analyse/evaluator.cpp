@@ -34,6 +34,31 @@ std::vector<llvm::Value*> load_inputs(llvm::IRBuilder<>& builder, const Item& it
   return values;
 }
 
+llvm::Value* are_buffers_apart(llvm::IRBuilder<>& builder, const Item& item,
+                               llvm::ArrayRef<llvm::Value*> inputs) {
+  struct Bytes {
+    llvm::Value *begin, *end;
+    bool is_read_only;
+  };
+  std::vector<Bytes> buffers;
+  llvm::Value* are_apart = builder.getTrue();
+  for (const llvm::Argument& argument : item.function->args()) {
+    const Slot* slot = item.slot_at(&argument);
+    if (slot == nullptr || slot->kind != SlotKind::buffer || argument.use_empty()) continue;
+    llvm::Value* begin = inputs[argument.getArgNo()];
+    llvm::Value* end = builder.CreatePtrAdd(
+        begin, builder.CreateMul(inputs[argument.getArgNo() + 1], builder.getInt64(slot->element.size)));
+    for (const Bytes& other : buffers) {
+      if (other.is_read_only && slot->is_read_only) continue;
+      llvm::Value* is_before = builder.CreateICmpULE(end, other.begin);
+      are_apart =
+          builder.CreateAnd(builder.CreateOr(is_before, builder.CreateICmpULE(other.end, begin)), are_apart);
+    }
+    buffers.push_back({begin, end, slot->is_read_only});
+  }
+  return are_apart;
+}
+
 std::optional<std::pair<int, std::int64_t>> only_axis(const Polynomial& polynomial) {
   const auto is_id = [](const auto& term) { return term.first.is_thread_id(); };
   if (llvm::count_if(polynomial.terms, is_id) != 1) return std::nullopt;

@@ -20,6 +20,10 @@ using IdBox = std::array<Span, 3>;
 std::vector<llvm::Value*> load_inputs(llvm::IRBuilder<>& builder, const Item& item, llvm::Value* block,
                                       llvm::Value* extent);
 
+/// Whether no writable buffer overlaps another.
+llvm::Value* are_buffers_apart(llvm::IRBuilder<>& builder, const Item& item,
+                               llvm::ArrayRef<llvm::Value*> inputs);
+
 /// Loads `Extent::size` or `Extent::origin`, or a corner of a Box, from its offset in the struct.
 std::array<llvm::Value*, 3> load_triple(llvm::IRBuilder<>& builder, llvm::Value* object, std::size_t offset);
 

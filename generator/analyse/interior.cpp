@@ -1,9 +1,11 @@
 #include "analyse/interior.hpp"
 
 #include "analyse/evaluator.hpp"
+#include "analyse/shapes.hpp"
 #include "support/passes.hpp"
 
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kiln::gen {
 namespace {
@@ -239,6 +241,24 @@ Interior away_from_borders(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> test
   finder.assume_guards();
   finder.assume_borders();
   return finder.take();
+}
+
+llvm::Function* copy_assuming(llvm::Function& function, const Interior& interior) {
+  llvm::ValueToValueMapTy copies;
+  llvm::Function* copy = llvm::CloneFunction(&function, copies);
+  for (llvm::CastInst* extension : interior.unwrapped) {
+    auto& cast = *llvm::cast<llvm::Instruction>(copies[extension]);
+    llvm::FunctionCallee extend = function.getParent()->getOrInsertFunction(unwrapped_index, cast.getType(),
+                                                                            cast.getOperand(0)->getType());
+    make_pure(*llvm::cast<llvm::Function>(extend.getCallee()));
+    replace_and_erase(cast, llvm::IRBuilder<>(&cast).CreateCall(extend, cast.getOperand(0)));
+  }
+  for (const auto& [instruction, value] : interior.known) {
+    llvm::Value* replacement =
+        llvm::isa<llvm::Constant>(value) ? value : static_cast<llvm::Value*>(copies[value]);
+    replace_and_erase(*llvm::cast<llvm::Instruction>(copies[instruction]), replacement);
+  }
+  return copy;
 }
 
 }  // namespace kiln::gen

@@ -23,4 +23,7 @@ Interior past_guards(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> tests);
 /// Also assumes the likely side of border tests and clamps. A wrong guess costs time and nothing else.
 Interior away_from_borders(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> tests);
 
+/// A copy of the function that is right only within the interior.
+llvm::Function* copy_assuming(llvm::Function& function, const Interior& interior);
+
 }  // namespace kiln::gen

@@ -1,19 +1,9 @@
 #pragma once
 
+#include "analyse/updates.hpp"
 #include "cpu/lanes.hpp"
 
 namespace kiln::gen {
-
-using Operation = llvm::AtomicRMWInst::BinOp;
-
-/// Whether this is a relaxed update with an unused result, which may be merged with others of its kind.
-bool can_combine(const llvm::AtomicRMWInst& update);
-
-/// Whether this is a relaxed addition of integers, of which a gang can make one and share out the results.
-bool takes_tickets(const llvm::AtomicRMWInst& update);
-
-/// What leaves any value as it is.
-llvm::Constant* neutral_operand(Operation operation, llvm::Type* type);
 
 /// Combines all the lanes of some vectors, in an order that depends on their sizes alone.
 llvm::Value* combine_lanes(llvm::IRBuilder<>& builder, Operation operation,

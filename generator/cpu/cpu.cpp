@@ -3,7 +3,6 @@
 #include "cpu/atomics.hpp"
 #include "cpu/library.hpp"
 #include "cpu/walk.hpp"
-#include "lower/legalise.hpp"
 #include "support/passes.hpp"
 
 #include <llvm/IR/DebugInfo.h>
@@ -38,13 +37,6 @@ void clean_up(llvm::Function& entry, const Item& item, const Gang& gang, const M
 }
 
 }  // namespace
-
-void rotate_loops(const Item& item) {
-  run_passes(
-      *item.function,
-      "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),instcombine<no-verify-fixpoint>,simplifycfg");
-  legalise(item);
-}
 
 CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol) {
   llvm::stripDebugInfo(*item.function);

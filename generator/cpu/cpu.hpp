@@ -19,9 +19,6 @@ struct CpuCode {
   int instructions_per_item = 0;
 };
 
-/// Puts loops into the form that the analyses and the vectoriser want. The printer does better without.
-void rotate_loops(const Item& item);
-
 /// Adds an entry for each of the machine's instruction sets to the item's module, which must hold the
 /// library. Spoils the item's function for other back ends, and may add to its failures.
 CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol);

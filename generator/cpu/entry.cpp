@@ -8,17 +8,6 @@
 namespace kiln::gen {
 namespace {
 
-Operation operation_of(const Slot& reduction) {
-  using Update = llvm::AtomicRMWInst;
-  const auto by_kind = [&](Operation sum, Operation min, Operation max) {
-    return reduction.kind == SlotKind::sum ? sum : reduction.kind == SlotKind::min ? min : max;
-  };
-  if (reduction.element.number == Number::floating) return by_kind(Update::FAdd, Update::FMin, Update::FMax);
-  if (reduction.element.number == Number::signed_integer)
-    return by_kind(Update::Add, Update::Min, Update::Max);
-  return by_kind(Update::Add, Update::UMin, Update::UMax);
-}
-
 llvm::Constant* identity(const Slot& reduction, llvm::Type* type) {
   if (reduction.kind == SlotKind::sum || !type->isFPOrFPVectorTy())
     return neutral_operand(operation_of(reduction), type);
@@ -85,30 +74,6 @@ void Entry::place_shared_memory() {
         builder.CreateAdd(next, builder.CreateAdd(bytes, builder.getInt64(detail::block_alignment - 1))),
         -detail::block_alignment);
   }
-}
-
-llvm::Value* Entry::are_buffers_apart() {
-  struct Bytes {
-    llvm::Value *begin, *end;
-    bool is_read_only;
-  };
-  std::vector<Bytes> buffers;
-  llvm::Value* are_apart = builder.getTrue();
-  for (const llvm::Argument& argument : item.function->args()) {
-    const Slot* slot = item.slot_at(&argument);
-    if (slot == nullptr || slot->kind != SlotKind::buffer || argument.use_empty()) continue;
-    llvm::Value* begin = input(argument.getArgNo());
-    llvm::Value* end = builder.CreatePtrAdd(
-        begin, builder.CreateMul(input(argument.getArgNo() + 1), builder.getInt64(slot->element.size)));
-    for (const Bytes& other : buffers) {
-      if (other.is_read_only && slot->is_read_only) continue;
-      llvm::Value* is_before = builder.CreateICmpULE(end, other.begin);
-      are_apart =
-          builder.CreateAnd(builder.CreateOr(is_before, builder.CreateICmpULE(other.end, begin)), are_apart);
-    }
-    buffers.push_back({begin, end, slot->is_read_only});
-  }
-  return are_apart;
 }
 
 IdBox Entry::prepare(const Specialisation& known, int seats, std::uint64_t bytes_per_seat, int largest_gang) {

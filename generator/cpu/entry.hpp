@@ -43,8 +43,7 @@ class Entry {
   [[nodiscard]] llvm::Value* input(unsigned argument) const { return inputs_[argument]; }
   /// Gives the interior another value for an argument.
   void redirect(unsigned argument, llvm::Value* value) { redirected_[argument] = value; }
-  /// Whether no writable buffer overlaps another.
-  llvm::Value* are_buffers_apart();
+  llvm::Value* are_buffers_apart() { return gen::are_buffers_apart(builder, item, inputs_); }
   /// For code at the builder's present place, and whatever that dominates.
   Evaluator evaluator();
 

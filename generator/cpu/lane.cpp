@@ -4,30 +4,11 @@
 #include "cpu/tables.hpp"
 #include "cpu/widen_memory.hpp"
 #include "lower/legalise.hpp"
+#include "lower/lower.hpp"
 #include "support/passes.hpp"
-
-#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kiln::gen {
 namespace {
-
-llvm::Function* copy_assuming(llvm::Function& function, const Interior& interior) {
-  llvm::ValueToValueMapTy copies;
-  llvm::Function* copy = llvm::CloneFunction(&function, copies);
-  for (llvm::CastInst* extension : interior.unwrapped) {
-    auto& cast = *llvm::cast<llvm::Instruction>(copies[extension]);
-    llvm::FunctionCallee extend = function.getParent()->getOrInsertFunction(unwrapped_index, cast.getType(),
-                                                                            cast.getOperand(0)->getType());
-    make_pure(*llvm::cast<llvm::Function>(extend.getCallee()));
-    replace_and_erase(cast, llvm::IRBuilder<>(&cast).CreateCall(extend, cast.getOperand(0)));
-  }
-  for (const auto& [instruction, value] : interior.known) {
-    llvm::Value* replacement =
-        llvm::isa<llvm::Constant>(value) ? value : static_cast<llvm::Value*>(copies[value]);
-    replace_and_erase(*llvm::cast<llvm::Instruction>(copies[instruction]), replacement);
-  }
-  return copy;
-}
 
 void add_extra_arguments(Lane& lane) {
   llvm::LLVMContext& context = lane.item.function->getContext();

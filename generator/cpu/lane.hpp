@@ -1,7 +1,7 @@
 // A work item as the CPU runs it: the item's function, with more arguments and no allocas or hooks.
 #pragma once
 
-#include "cpu/specialise.hpp"
+#include "analyse/specialise.hpp"
 #include "cpu/vectorise.hpp"
 #include "item.hpp"
 
@@ -65,8 +65,5 @@ std::optional<Lane> share_window_rows(const Lane& lane);
 /// Gives the part of a loop's exit test that is the same for all items a branch of its own, which needs no
 /// mask.
 void split_exit_tests(const Lane& lane);
-
-/// Does arithmetic of which only the low bits are kept in a type just wide enough for them.
-void narrow_arithmetic(llvm::Function& function);
 
 }  // namespace kiln::gen

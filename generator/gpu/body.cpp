@@ -10,6 +10,7 @@
 #include "gpu/body.hpp"
 
 #include "gpu/barriers.hpp"
+#include "tune/variant.hpp"
 
 namespace kiln::gen::gpu {
 namespace {
@@ -132,6 +133,9 @@ class BodyBuilder {
 
   void add_labelled(Statement::Kind kind, const Node& node, Statements& out) {
     Statement statement{.kind = kind, .label = ++last_label_};
+    if (const auto* hint = node.block->getTerminator()->getMetadata(unroll_hint);
+        hint != nullptr && kind == Statement::Kind::loop)
+      statement.unroll_if = llvm::cast<llvm::MDString>(hint->getOperand(0))->getString();
     labels_[node.block] = statement.label;
     add(*node.first, statement.body);
     labels_.erase(node.block);

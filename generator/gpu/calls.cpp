@@ -45,12 +45,13 @@ std::int64_t constant_argument(const llvm::CallInst& call, unsigned index) {
 
 }  // namespace
 
+std::string combiner_of(Collective which) {
+  return which == Collective::min ? "kiln::Least" : which == Collective::max ? "kiln::Greatest" : "kiln::Sum";
+}
+
 Expression combined(Collective which, const std::string& group, const Expression& value,
                     const Expression& identity) {
-  const std::string operation = which == Collective::min   ? "Least"
-                                : which == Collective::max ? "Greatest"
-                                                           : "Sum";
-  const Expression scan = call("kiln::scan<kiln::" + operation + ">", {{group}, value, identity});
+  const Expression scan = call("kiln::scan<" + combiner_of(which) + ">", {{group}, value, identity});
   return {scan.text + (which == Collective::exclusive_sum ? ".before" : ".all"), Precedence::primary,
           value.sign};
 }

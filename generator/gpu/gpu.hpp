@@ -1,6 +1,6 @@
 #pragma once
 
-#include "item.hpp"
+#include "tune/variant.hpp"
 
 #include <string>
 #include <vector>
@@ -13,7 +13,7 @@ struct CudaSource {
 };
 
 /// Both leave the item as it is, and throw a UserError for a construct that the language lacks.
-CudaSource print_cuda(const Item& item);
+CudaSource print_cuda(const Item& item, const Variant* variant = nullptr);
 std::string print_metal(const Item& item);
 
 }  // namespace kiln::gen

@@ -21,6 +21,7 @@ constexpr auto definitions = std::to_array<Definition>({
 #include "gpu/library/bits.inc"
 #include "gpu/library/floats.inc"
 #include "gpu/library/groups.inc"
+#include "gpu/library/tuned.inc"
 });
 
 std::string replaced(llvm::StringRef text, llvm::StringRef from, llvm::StringRef to) {

@@ -5,6 +5,8 @@
 namespace kiln::gen::gpu {
 namespace {
 
+using namespace std::string_literals;
+
 unsigned line_of(const Statement& statement) {
   const llvm::DILocation* place = user_frame(statement.place);
   return place != nullptr ? place->getLine() : 0;
@@ -25,6 +27,9 @@ class Renderer {
     for (const Statement& statement : statements) {
       for (const std::string& declaration : statement.declarations) write(depth, declaration + ";");
       follow(user_frame(statement.place));
+      if (!statement.unroll_if.empty())
+        for (const std::string& line : {"#if " + statement.unroll_if, "#pragma unroll"s, "#endif"s})
+          write(0, line);
       switch (statement.kind) {
         case Statement::Kind::branch: render_branch(statement, "if (", depth); break;
         case Statement::Kind::loop: render_block(loop_head(statement), statement.body, "}", depth); break;

@@ -14,8 +14,9 @@ constexpr std::size_t most_metal_buffers = 31;
 
 class SignatureMaker {
  public:
-  explicit SignatureMaker(Translation& translation)
+  SignatureMaker(Translation& translation, const Variant* variant)
       : translation_(translation),
+        variant_(variant),
         item_(translation.item),
         dialect_(translation.dialect),
         names_(translation.names) {
@@ -26,7 +27,7 @@ class SignatureMaker {
   }
 
   Signature make(const std::string& name) && {
-    for (const CudaArgument& argument : launch_arguments(translation_)) add(argument);
+    for (const CudaArgument& argument : launch_arguments(translation_, variant_)) add(argument);
     if (bytes_ > dialect_.most_parameter_bytes) {
       const auto problem = llvm::formatv("has {0} bytes of parameters, past {1}'s limit of {2}", bytes_,
                                          dialect_.name, dialect_.most_parameter_bytes);
@@ -66,8 +67,10 @@ class SignatureMaker {
     bytes_ = llvm::alignTo(bytes_, sizeof(void*)) + sizeof(void*);
     const std::string binding =
         dialect_.is_metal ? " [[buffer(" + std::to_string(parameters_.size()) + ")]]" : "";
+    // Not for what is written, through which items may talk to each other.
+    const std::string promise = variant_ != nullptr && is_read_only ? "__restrict__ " : "";
     parameters_.push_back(dialect_.qualifiers(Space::device, is_read_only) +
-                          Types::declare(type, "*" + name) + binding);
+                          Types::declare(type, "*" + promise + name) + binding);
     return name;
   }
 
@@ -107,6 +110,14 @@ class SignatureMaker {
       case CudaArgument::Kind::extent: return add_on_axis(&Signature::Axis::extent, "items");
       case CudaArgument::Kind::origin: return add_on_axis(&Signature::Axis::origin, "origin");
       case CudaArgument::Kind::first_block: return add_on_axis(&Signature::Axis::first_block, "first_block");
+      case CudaArgument::Kind::inside_begin:
+        return add_on_axis(&Signature::Axis::inside_begin, "inside_begin");
+      case CudaArgument::Kind::inside_end: return add_on_axis(&Signature::Axis::inside_end, "inside_end");
+      case CudaArgument::Kind::counter:
+        signature_.counter =
+            add_address(translation_.types.number(Number::unsigned_integer, sizeof(unsigned)),
+                        names_.local("finished_blocks"), false);
+        return;
       case CudaArgument::Kind::failure: {
         const DataType type =
             Types::opaque("kiln::Failure", sizeof(detail::Failure), alignof(detail::Failure));
@@ -125,8 +136,10 @@ class SignatureMaker {
       signature_.dynamic_shared_memory = llvm::formatv(
           "extern __shared__ __align__({0}) unsigned char kiln_shared_memory[]", shared_alignment_);
     // The bound keeps the compiler from using more registers than a block of this size can have.
-    const std::string bound =
-        item_.uses_groups ? "__launch_bounds__(" + std::to_string(group_size(item_)) + ") " : "";
+    const unsigned threads = item_.uses_groups     ? group_size(item_)
+                             : variant_ != nullptr ? detail::usual_block_size
+                                                   : 0;
+    const std::string bound = threads != 0 ? "__launch_bounds__(" + std::to_string(threads) + ") " : "";
     return wrapped_list("extern \"C\" __global__ void " + bound + name, parameters_);
   }
 
@@ -145,6 +158,7 @@ class SignatureMaker {
   }
 
   Translation& translation_;
+  const Variant* variant_;
   const Item& item_;
   const Dialect& dialect_;
   Names& names_;
@@ -156,7 +170,7 @@ class SignatureMaker {
 
 }  // namespace
 
-std::vector<CudaArgument> launch_arguments(const Translation& translation) {
+std::vector<CudaArgument> launch_arguments(const Translation& translation, const Variant* variant) {
   const Item& item = translation.item;
   std::vector<CudaArgument> arguments;
   const auto add_each = [&](CudaArgument::Kind kind, std::size_t count) {
@@ -165,16 +179,28 @@ std::vector<CudaArgument> launch_arguments(const Translation& translation) {
   add_each(CudaArgument::Kind::slot, item.declaration->slots.size());
   add_each(CudaArgument::Kind::extent, item.dimensions);
   add_each(CudaArgument::Kind::origin, item.dimensions);
-  add_each(CudaArgument::Kind::first_block, item.dimensions);
+  if (variant == nullptr) {
+    add_each(CudaArgument::Kind::first_block, item.dimensions);
+  } else {
+    add_each(CudaArgument::Kind::inside_begin, item.dimensions);
+    add_each(CudaArgument::Kind::inside_end, item.dimensions);
+    if (llvm::any_of(item.declaration->slots, [](const Slot& slot) { return is_reduction(slot.kind); }))
+      arguments.push_back({CudaArgument::Kind::counter, 0});
+  }
+  const auto sizes_a_table = [&](const llvm::Argument& length) {
+    return variant != nullptr && llvm::any_of(variant->collectors, [&](const Collector& collector) {
+             return !collector.element && collector.buffer + 1 == length.getArgNo();
+           });
+  };
   if (!item.failures.empty()) arguments.push_back({CudaArgument::Kind::failure, 0});
   for (const auto [argument, input] : llvm::zip_equal(translation.function->args(), item.inputs))
-    if (input.kind == Input::Kind::length && translation.passes(argument))
+    if (input.kind == Input::Kind::length && (translation.passes(argument) || sizes_a_table(argument)))
       arguments.push_back({CudaArgument::Kind::length, input.index});
   return arguments;
 }
 
-Signature make_signature(Translation& translation, const std::string& name) {
-  return SignatureMaker(translation).make(name);
+Signature make_signature(Translation& translation, const std::string& name, const Variant* variant) {
+  return SignatureMaker(translation, variant).make(name);
 }
 
 }  // namespace kiln::gen::gpu

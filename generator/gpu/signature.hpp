@@ -2,16 +2,17 @@
 #pragma once
 
 #include "gpu/translation.hpp"
+#include "tune/variant.hpp"
 
 namespace kiln::gen::gpu {
 
-/// What a launch passes, in order.
-std::vector<detail::CudaArgument> launch_arguments(const Translation& translation);
+/// What a launch passes, in order: to a variant, or with none to the plain source.
+std::vector<detail::CudaArgument> launch_arguments(const Translation& translation, const Variant* variant);
 
 /// The head of the entry, and how its body reads what it is given.
 struct Signature {
   struct Axis {
-    std::string extent, origin, first_block;
+    std::string extent, origin, first_block, inside_begin, inside_end;
   };
   struct Reduction {
     SlotKind kind;
@@ -24,12 +25,13 @@ struct Signature {
   std::array<Axis, 3> axes;
   std::vector<Reduction> reductions;
   std::string failure;  ///< Empty if no item can fail.
+  std::string counter;
   std::string local_id = "threadIdx", block = "blockIdx", block_size = "blockDim";
   std::string dynamic_shared_memory;  ///< Its declaration, if the body needs one.
 };
 
 /// Refuses a kernel with more parameters than the language takes.
-Signature make_signature(Translation& translation, const std::string& name);
+Signature make_signature(Translation& translation, const std::string& name, const Variant* variant);
 
 /// `origin_x` for `origin` and 0.
 inline std::string on_axis(llvm::StringRef stem, int axis) { return stem.str() + "_" + "xyz"[axis]; }

@@ -35,6 +35,7 @@ struct Statement {
   Label label = function_end;
   Statements body = {}, otherwise = {};
   std::string start = {}, step = {};           ///< Of a `for`.
+  std::string unroll_if = {};                  ///< A condition for the preprocessor.
   std::vector<std::string> declarations = {};  ///< These go before it.
 
   [[nodiscard]] bool is(Kind which) const { return kind == which; }

@@ -55,16 +55,17 @@ std::string parameter_for(const Translation& translation, const llvm::Argument& 
 
 }  // namespace
 
-Translation::Translation(const Item& source, const Dialect& target)
+Translation::Translation(const Item& source, File& file, llvm::StringRef name)
     : item(source),
-      dialect(target),
+      dialect(file.dialect),
       function(prepared_copy(item, dialect)),
       is_masked(may_miss_barriers(item, *function)),
       tree(tree_for(*function, is_masked)),
-      item_name(names.global(item.declaration->name, "item")),
+      names(file.names),
+      item_name(names.global(name, "item")),
       argument_names(name_arguments(item, names)),
       context(context_for(item, is_masked && dialect.is_metal, names)),
-      types(dialect, names, function->getDataLayout()),
+      types(file.types),
       memory(item, *function, argument_names, dialect, types, names),
       values(item, *function, argument_names, context, dialect, types, names, memory) {}
 

@@ -8,13 +8,23 @@
 
 namespace kiln::gen::gpu {
 
+/// What the functions of one source share.
+struct File {
+  File(const Dialect& target, const llvm::DataLayout& layout)
+      : dialect(target), types(target, names, layout) {}
+
+  const Dialect& dialect;
+  Names names;
+  Types types;
+};
+
 /// The members are made in order, each from those before it.
 struct Translation {
   struct Erase {
     void operator()(llvm::Function* copy) const { copy->eraseFromParent(); }
   };
 
-  Translation(const Item& source, const Dialect& target);
+  Translation(const Item& source, File& file, llvm::StringRef name);
 
   /// Whether the item's function takes this argument: each slot's, and any other that it uses.
   [[nodiscard]] bool passes(const llvm::Argument& argument) const;
@@ -24,11 +34,11 @@ struct Translation {
   std::unique_ptr<llvm::Function, Erase> function;  ///< A prepared copy.
   bool is_masked;
   std::unique_ptr<Node> tree;
-  Names names;
+  Names& names;
   std::string item_name;
   std::vector<std::string> argument_names;
   Context context;  ///< A name is empty if the item has no need of it.
-  Types types;
+  Types& types;
   Memory memory;
   Values values;
 };

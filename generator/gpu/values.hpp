@@ -98,6 +98,9 @@ class Values {
   llvm::MapVector<const llvm::Value*, Variable> variables_;
 };
 
+/// The library's name for the operation.
+std::string combiner_of(Collective which);
+
 /// Combines `value` over a group.
 Expression combined(Collective which, const std::string& group, const Expression& value,
                     const Expression& identity);

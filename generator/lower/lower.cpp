@@ -64,4 +64,11 @@ Item lower(const Declaration& kernel, llvm::Module& module, Inliner& inliner) {
   return item;
 }
 
+void rotate_loops(const Item& item) {
+  run_passes(
+      *item.function,
+      "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),instcombine<no-verify-fixpoint>,simplifycfg");
+  legalise(item);
+}
+
 }  // namespace kiln::gen

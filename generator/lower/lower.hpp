@@ -20,4 +20,13 @@ void set_accumulators_apart(const Item& item);
 /// Removes each `hook::overrun`, which readies the item for the back ends.
 void drop_overruns(const Item& item);
 
+/// Puts loops into the form that the analyses and the vectoriser want. The printer does better without.
+void rotate_loops(const Item& item);
+
+/// Does arithmetic of which only the low bits are kept in a type just wide enough for them.
+void narrow_arithmetic(llvm::Function& function);
+
+/// The low 32 bits of an integer, worked out in 32 bits.
+llvm::Value* low_word(llvm::Value* wide);
+
 }  // namespace kiln::gen

@@ -109,6 +109,25 @@ class EntryWriter {
     return formatv("{0}, {1}", enumerator("detail::CudaArgument::Kind", argument.kind), argument.index);
   }
 
+  std::string cuda_variants() {
+    std::vector<std::string> records;
+    for (const auto& [variant, source] : kernel_.variants) {
+      const Tile& tile = variant.tile;
+      const std::string arguments =
+          array("::kiln::detail::CudaArgument", variant.name + "_arguments", source.arguments, cuda_argument);
+      records.push_back(formatv("{0},{1},\n     {2}, {3}, {{{4}, {5}}, {{{6}, {7}}", view(variant.name),
+                                listing(source.text), arguments, function("PlanVariant", variant.plan),
+                                tile.block[0], tile.block[1], tile.columns * tile.repeats, tile.rows));
+    }
+    return array("::kiln::detail::CudaVariant", "cuda_variants", records, std::identity());
+  }
+
+  [[nodiscard]] std::string cuda_hash() const {
+    std::string all = kernel_.cuda.text;
+    for (const auto& [variant, source] : kernel_.variants) all += source.text;
+    return "0x" + hash_of(all) + "U";
+  }
+
   std::string write_code() {
     const Item& item = kernel_.item;
     std::uint64_t shared_bytes = 0;
@@ -137,7 +156,9 @@ class EntryWriter {
                 {"measured_nanoseconds_per_item", "&" + kernel_.symbol + "_measured"},
                 {"checked", checked_code()},
                 {"cuda_arguments", array("::kiln::detail::CudaArgument", "cuda_arguments",
-                                         kernel_.cuda.arguments, cuda_argument)}});
+                                         kernel_.cuda.arguments, cuda_argument)},
+                {"cuda_variants", cuda_variants()},
+                {"cuda_hash", cuda_hash()}});
     definitions_ +=
         formatv("inline constexpr ::kiln::detail::KernelCode {0}_code = {1};\n", kernel_.symbol, fields);
     return kernel_.symbol + "_code";

@@ -19,6 +19,7 @@ struct GeneratedKernel {
   CpuCode cpu = {};
   llvm::GlobalVariable* checked = nullptr;
   CudaSource cuda = {};
+  std::vector<std::pair<Variant, CudaSource>> variants = {};
   std::string metal = {};
 
   [[nodiscard]] const Declaration& declaration() const { return *item.declaration; }

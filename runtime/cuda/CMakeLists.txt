@@ -45,6 +45,8 @@ set(toolkit_sources
   module.cpp
   nvrtc.cpp
   occupancy.cpp
+  pinned.cpp
+  program.cpp
   residence.cpp
   shared_library.cpp
   staging.cpp)

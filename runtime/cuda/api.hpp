@@ -72,6 +72,7 @@ struct Api {
 
   KILN_DRIVER_FUNCTION(allocate, cuMemAlloc, 3020);
   KILN_DRIVER_FUNCTION(free, cuMemFree, 3020);
+  KILN_DRIVER_FUNCTION(allocate_pinned, cuMemHostAlloc, 2020);
   KILN_DRIVER_FUNCTION(create_pool, cuMemPoolCreate, 11020);
   KILN_DRIVER_FUNCTION(set_pool_attribute, cuMemPoolSetAttribute, 11020);
   KILN_DRIVER_FUNCTION(trim_pool, cuMemPoolTrimTo, 11020);

@@ -41,11 +41,23 @@ Geometry Geometry::of(const detail::Call& call, int block_size, const DeviceLimi
   const Size3& extent = call.extent().size;
   if (std::ranges::count(extent, 0) != 0) return {};
   if (!call.info().is_parallel) return {.blocks = {1, 1, 1}};
+  if (std::ranges::any_of(call.code().slots, detail::is_reduction, &detail::Slot::kind))
+    block_size = detail::usual_block_size;
   const auto& [x, y, z] = call.code().group;
   Geometry geometry{.block =
                         call.code().uses_groups ? Size3{x, y, z} : block_shape(extent, block_size, limits)};
   std::ranges::transform(extent, geometry.block, geometry.blocks.begin(), divide_up);
   return geometry;
+}
+
+Geometry Geometry::of(const detail::Call& call, const detail::CudaVariant& variant,
+                      const DeviceLimits& limits) {
+  if (variant.block[0] == 0) return of(call, detail::usual_block_size, limits);
+  const auto& [x, y, z] = call.extent().size;
+  const auto blocks = [&](int axis, std::int64_t items) {
+    return divide_up(items, std::int64_t{variant.block[axis]} * variant.items[axis]);
+  };
+  return {{variant.block[0], variant.block[1], 1}, {blocks(0, x), blocks(1, y), z}};
 }
 
 }  // namespace kiln::cuda

@@ -19,6 +19,9 @@ struct Geometry {
   /// The same for every run of a call on one kind of GPU, so that reductions keep their bits.
   static Geometry of(const detail::Call& call, int block_size, const DeviceLimits& limits);
 
+  static Geometry of(const detail::Call& call, const detail::CudaVariant& variant,
+                     const DeviceLimits& limits);
+
   [[nodiscard]] std::int64_t block_count() const { return blocks[0] * blocks[1] * blocks[2]; }
 
   /// Cuts the blocks into grids that the GPU accepts, and calls `visit(first_block, grid)` for each.

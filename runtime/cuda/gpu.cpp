@@ -1,6 +1,5 @@
 #include "cuda/gpu.hpp"
 
-#include "cuda/block_size.hpp"
 #include "cuda/cache.hpp"
 #include "cuda/find_nvrtc.hpp"
 #include "cuda/gpu_queue.hpp"
@@ -17,6 +16,18 @@ namespace kiln::cuda {
 
 using detail::Call;
 
+namespace {
+
+/// Describes the plain source's kernel, and owns it with all its variants.
+struct Prepared : CompiledKernel {
+  Prepared(const CompiledKernel& plain, std::unique_ptr<Program> all)
+      : CompiledKernel(plain), program(std::move(all)) {}
+
+  std::unique_ptr<Program> program;
+};
+
+}  // namespace
+
 Gpu& Gpu::of(Device device) {
   if (device.backend() != Backend::cuda) detail::fail(device.name(), " is no CUDA device");
   return static_cast<Gpu&>(device.driver());
@@ -29,36 +40,42 @@ Gpu::Gpu(const GpuProperties& properties)
       nvrtc_(nvrtc_for(properties.limits.compute_capability, driver_version())),
       context_(properties) {}
 
-std::shared_ptr<const CompiledKernel> Gpu::prepare(const KernelRegistrationInfo& info,
-                                                   const CompilationOptions& options) {
-  const Context::Scope scope(context_);
-  CompiledKernel kernel = *cache().tiers().get({info, context_.gpu().limits.architecture, options, nvrtc_});
+std::shared_ptr<const CompiledKernel> Gpu::compile(const KernelRegistrationInfo& info,
+                                                   const CompilationOptions& options) const {
+  return cache().tiers().get({info, context_.gpu().limits.architecture, options, nvrtc_});
+}
+
+std::shared_ptr<const CompiledKernel> Gpu::load(CompiledKernel kernel, const CompilationOptions& options) {
   kernel.target_device = Device(*this);
   return load_module(context_, std::move(kernel), options);
 }
 
-Launchable Gpu::launchable(const KernelRegistrationInfo& info) {
-  const std::uint64_t key = hash_bytes(info.cuda_source);
-  const auto view = [](const Loaded& loaded) { return Launchable{*loaded.kernel, loaded.block_size}; };
+std::shared_ptr<const CompiledKernel> Gpu::prepare(const KernelRegistrationInfo& info,
+                                                   const CompilationOptions& options) {
+  const Context::Scope scope(context_);
+  auto program = std::make_unique<Program>(*this, info, options);
+  const CompiledKernel& plain = program->load_all(info);
+  return std::make_shared<Prepared>(plain, std::move(program));
+}
+
+Program& Gpu::program(const KernelRegistrationInfo& info) {
   {
-    const std::shared_lock lock(loaded_mutex_);
-    if (const auto found = loaded_.find(key); found != loaded_.end()) return view(found->second);
+    const std::shared_lock lock(programs_mutex_);
+    if (const auto found = programs_.find(info.code->cuda_hash); found != programs_.end())
+      return found->second;
   }
-  // Unlocked, so that one kernel's compilation holds up no other. The cache sees that it happens once.
-  const auto kernel = prepare(info, {});
-  const Loaded loaded{kernel, choose_block_size(*kernel, context_.gpu().limits).threads};
-  const std::scoped_lock lock(loaded_mutex_);
-  return view(loaded_.try_emplace(key, loaded).first->second);
+  const std::scoped_lock lock(programs_mutex_);
+  return programs_.try_emplace(info.code->cuda_hash, *this, info, CompilationOptions{}).first->second;
 }
 
 void Gpu::run(const Call& call) {
   const Context::Scope scope(context_);
-  run_and_wait(call, launchable(call.info()));
+  run_and_wait(call, program(call.info()).choose(call));
 }
 
 void Gpu::run_prepared(const Call& call, const CompiledKernel& kernel) {
   const Context::Scope scope(context_);
-  run_and_wait(call, {kernel, choose_block_size(kernel, context_.gpu().limits).threads});
+  run_and_wait(call, static_cast<const Prepared&>(kernel).program->choose(call));
 }
 
 void Gpu::run_and_wait(const Call& call, const Launchable& launchable) const {

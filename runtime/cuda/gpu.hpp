@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cuda/context.hpp"
-#include "cuda/launch.hpp"
 #include "cuda/nvrtc.hpp"
+#include "cuda/program.hpp"
 #include "device_driver.hpp"
 
 #include <cstdint>
@@ -21,8 +21,11 @@ class Gpu final : public detail::DeviceDriver {
   explicit Gpu(const GpuProperties& properties);
 
   [[nodiscard]] const Context& context() const { return context_; }
-  /// Compiled with the default options and loaded on first use, and then kept.
-  Launchable launchable(const KernelRegistrationInfo& info);
+  std::shared_ptr<const CompiledKernel> compile(const KernelRegistrationInfo& info,
+                                                const CompilationOptions& options) const;
+  std::shared_ptr<const CompiledKernel> load(CompiledKernel kernel, const CompilationOptions& options);
+  /// With the default options. It is kept from its first use on.
+  Program& program(const KernelRegistrationInfo& info);
 
   void run(const detail::Call& call) override;
 
@@ -38,18 +41,13 @@ class Gpu final : public detail::DeviceDriver {
   void fill(std::span<std::byte> memory, std::span<const std::byte> element) override;
 
  private:
-  struct Loaded {
-    std::shared_ptr<const CompiledKernel> kernel;
-    int block_size;
-  };
-
   void run_and_wait(const detail::Call& call, const Launchable& launchable) const;
 
   const Nvrtc& nvrtc_;  // First, so that a GPU that has no compiler gets no context.
   Context context_;
-  std::shared_mutex loaded_mutex_;
+  std::shared_mutex programs_mutex_;
   /// By the hash of their source: an address may be reused after a library is unloaded.
-  std::unordered_map<std::uint64_t, Loaded> loaded_;
+  std::unordered_map<std::uint64_t, Program> programs_;
 };
 
 }  // namespace kiln::cuda

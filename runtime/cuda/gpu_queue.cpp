@@ -30,7 +30,7 @@ class GpuQueue final : public detail::Queue {
     const Context::Scope scope(lane_.context);
     detail::DeviceDriver& driver = detail::driver_for(call, gpu_);
     if (&driver != &gpu_) return run_on_host(call, driver);
-    const Launchable launchable = gpu_.launchable(call.info());
+    const Launchable launchable = gpu_.program(call.info()).choose(call);
     const std::scoped_lock lock(mutex_);
     launch(call, launchable, lane_, *failures_);
   }

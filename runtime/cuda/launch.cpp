@@ -1,6 +1,5 @@
 #include "cuda/launch.hpp"
 
-#include "cuda/geometry.hpp"
 #include "cuda/residence.hpp"
 #include "cuda/staging.hpp"
 #include "fail.hpp"
@@ -8,6 +7,7 @@
 #include "rounding.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 namespace kiln::cuda {
@@ -39,37 +39,50 @@ struct Binding {
 class Launch {
  public:
   Launch(const Call& call, const Launchable& launchable, const Lane& lane)
-      : call_(call),
-        kernel_(launchable.kernel),
-        lane_(lane),
-        geometry_(Geometry::of(call, launchable.block_size, gpu_.limits)) {
+      : call_(call), launchable_(launchable), lane_(lane) {
     for (const Slot& slot : call.code().slots) {
       Binding& binding = bindings_.emplace_back(
           Binding{&slot, memory_of(call, slot), is_in_place(call, slot, gpu_.name, gpu_.ordinal)});
+      if (binding.is_in_place) binding.address = device_address(binding.memory.data());
       if (has_length(slot.kind)) binding.length = call.read<RawSpan>(slot).size;
       if (slot.kind == SlotKind::shared) place_in_shared_memory(binding);
       if (is_reduction(slot.kind)) place_partials(binding);
+      needs_memory_ |= is_reduction(slot.kind) || binding.is_staged();
     }
+    if (shared_bytes_ == 0 && !call.code().uses_groups) return;
     const LaunchConfig config{.grid = {}, .block = as_dim(geometry_.block), .shared_bytes = shared_bytes_};
     if (const auto valid = validate_launch_config(config, gpu_.limits, kernel_); !valid) refuse(valid.reason);
   }
 
   void run(FailureLog& failures) {
+    if (!needs_memory_) return queue_grids(failures.record_for(call_), 0);
     std::vector<std::byte> partials;  // Outlives the memory below, which waits for copies if it must.
-    const Scratch gpu_partials(lane_, partials_bytes_);
+    const bool counts_blocks = launchable_.inside && partials_bytes_ != 0;
+    const Scratch gpu_partials(lane_, partials_bytes_ + (counts_blocks ? sizeof(unsigned) : 0));
+    const CUdeviceptr counter = gpu_partials.address() + partials_bytes_;
+    if (counts_blocks) lane_.clear(counter, sizeof(unsigned));
     const Staging staging(lane_, staged_ranges([](const Slot&) { return true; }));
-    bind_addresses(staging, gpu_partials);
-    queue_grids(failures.record_for(call_));
-    if (staging.empty() && std::ranges::none_of(call_.code().slots, detail::is_reduction, &Slot::kind))
-      return;
+    bind_addresses(staging, gpu_partials.address());
+    const CUdeviceptr failure = failures.record_for(call_);
+    queue_grids(failure, counter);
 
+    auto reductions =
+        std::views::filter(bindings_, [](const Binding& one) { return is_reduction(one.slot->kind); });
+    if (counts_blocks && staging.empty() && failure == 0 &&
+        std::ranges::all_of(reductions, &Binding::is_in_place)) {
+      for (const Binding& one : reductions)
+        lane_.copy(one.address, device_address(one.memory.data()), one.memory.size());
+      return;
+    }
     staging.copy_back(staged_ranges([](const Slot& slot) { return !slot.is_read_only; }));
-    partials.resize(partials_bytes_);
-    if (!partials.empty()) lane_.download(gpu_partials.address(), partials.data(), partials.size());
+    const std::size_t count = counts_blocks ? 1 : geometry_.block_count();
+    const std::size_t each = count * sizeof(std::uint64_t);
+    partials.resize(each * std::ranges::distance(reductions));
+    for (std::size_t next = 0; const Binding& one : reductions)
+      if (count != 0) lane_.download(one.address, &partials[each * next++], count * one.slot->element_size);
     if (!failures.collect()) return;
-    for (const Binding& binding : bindings_)
-      if (is_reduction(binding.slot->kind))
-        write_result(binding, std::span(partials).subspan(binding.address - gpu_partials.address()));
+    for (std::size_t next = 0; const Binding& one : reductions)
+      write_result(one, partials.data() + each * next++, count);
   }
 
  private:
@@ -108,12 +121,10 @@ class Launch {
     return ranges;
   }
 
-  void bind_addresses(const Staging& staging, const Scratch& partials) {
+  void bind_addresses(const Staging& staging, CUdeviceptr partials) {
     for (Binding& binding : bindings_) {
       if (is_reduction(binding.slot->kind)) {
-        binding.address += partials.address();
-      } else if (binding.is_in_place) {
-        binding.address = device_address(binding.memory.data());
+        binding.address += partials;
       } else if (binding.is_staged() && !staging.empty()) {
         binding.address = staging.address_of(binding.memory.data());
       }
@@ -128,7 +139,7 @@ class Launch {
     }
   }
 
-  void queue_grids(CUdeviceptr failure) const {
+  void queue_grids(CUdeviceptr failure, CUdeviceptr counter) const {
     geometry_.for_each_grid(gpu_.limits, [&](const Size3& first_block, const Size3& grid) {
       const auto value = [&](CudaArgument argument) -> const void* {
         switch (argument.kind) {
@@ -137,15 +148,18 @@ class Launch {
           case CudaArgument::Kind::extent: return &call_.extent().size[argument.index];
           case CudaArgument::Kind::origin: return &call_.extent().origin[argument.index];
           case CudaArgument::Kind::first_block: return &first_block[argument.index];
+          case CudaArgument::Kind::inside_begin: return &launchable_.inside->begin[argument.index];
+          case CudaArgument::Kind::inside_end: return &launchable_.inside->end[argument.index];
+          case CudaArgument::Kind::counter: return &counter;
           case CudaArgument::Kind::failure: break;
         }
         return &failure;
       };
       Few<void*> values;
-      for (const CudaArgument argument : call_.code().cuda_arguments)
+      for (const CudaArgument argument : launchable_.arguments)
         values.push_back(const_cast<void*>(value(argument)));
-      values.push_back(
-          nullptr);  // A list that is too short then fails at once, and does not pass stray memory.
+      // A list that is too short then fails at once, and does not pass stray memory.
+      values.push_back(nullptr);
       const Size3& block = geometry_.block;
       const CUresult result =
           api().launch.attempt(kernel_.function_handle, grid[0], grid[1], grid[2], block[0], block[1],
@@ -154,10 +168,10 @@ class Launch {
     });
   }
 
-  void write_result(const Binding& reduction, std::span<const std::byte> partials) const {
+  void write_result(const Binding& reduction, const std::byte* partials, std::size_t count) const {
     const Slot& slot = *reduction.slot;
     std::uint64_t result = 0;
-    fold_partials(slot, partials.data(), geometry_.block_count(), slot.element_size, &result);
+    fold_partials(slot, partials, count, slot.element_size, &result);
     if (reduction.is_in_place) {
       lane_.upload(&result, device_address(reduction.memory.data()), slot.element_size);
       lane_.synchronize();
@@ -167,13 +181,15 @@ class Launch {
   }
 
   const Call& call_;
-  const CompiledKernel& kernel_;
+  const Launchable& launchable_;
+  const CompiledKernel& kernel_ = launchable_.kernel;
   const Lane& lane_;
   const GpuProperties& gpu_ = lane_.context.gpu();
-  Geometry geometry_;
+  const Geometry& geometry_ = launchable_.geometry;
   Few<Binding> bindings_;
   std::size_t shared_bytes_ = 0;
   std::size_t partials_bytes_ = 0;
+  bool needs_memory_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "cuda/staging.hpp"
 
+#include "cuda/pinned.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -43,8 +45,7 @@ Staging::Staging(const Lane& lane, HostRanges ranges)
     : lane_(lane),
       regions_(lay_out(merged(std::move(ranges)))),
       memory_(lane, empty() ? 0 : regions_.back().offset + regions_.back().host.size()) {
-  for (const auto& [host, offset] : regions_)
-    lane_.upload(host.data(), memory_.address() + offset, host.size());
+  for (const auto& [host, offset] : regions_) upload_pageable(lane_, host, memory_.address() + offset);
 }
 
 CUdeviceptr Staging::address_of(const std::byte* host) const {
@@ -55,7 +56,7 @@ CUdeviceptr Staging::address_of(const std::byte* host) const {
 
 void Staging::copy_back(HostRanges written) const {
   for (const std::span range : merged(std::move(written)))
-    lane_.download(address_of(range.data()), range.data(), range.size());
+    download_pageable(lane_, address_of(range.data()), range);
 }
 
 }  // namespace kiln::cuda

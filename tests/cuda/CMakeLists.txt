@@ -31,6 +31,14 @@ target_link_libraries(cuda_fault_tests PRIVATE cuda_test_kernels stand_in_driver
 target_compile_definitions(cuda_fault_tests PRIVATE "KILN_FUTURE_NVRTC=\"$<TARGET_FILE:future_nvrtc>\"")
 add_stand_in_test(cuda.faults.stand-in cuda_fault_tests)
 
+add_cuda_test_program(cuda_tuning_tests tuning_code_test.cpp tuning_test.cpp)
+add_compute_kernels(cuda_tuning_tests SOURCES tuning_kernels.hpp)
+target_link_libraries(cuda_tuning_tests PRIVATE stand_in_driver)
+add_stand_in_test(cuda.tuning.stand-in cuda_tuning_tests)
+
+add_stand_in_test(cuda.workloads.stand-in gpu_bench --contestant kiln --size small --time 0 --workload saxpy,grey,jacobi,blur,dot,histogram,transpose,rotation)
+set_property(TEST cuda.workloads.stand-in APPEND PROPERTY ENVIRONMENT KILN_CUDA_TUNING=always)
+
 # The library's own objects, with no_toolkit.cpp in place of those that need the toolkit.
 get_directory_property(toolkit_sources DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/cuda" DEFINITION toolkit_sources)
 list(JOIN toolkit_sources "|" toolkit_sources)
@@ -41,7 +49,8 @@ find_package(TBB REQUIRED)
 target_link_libraries(cuda_no_toolkit_tests PRIVATE TBB::tbb)
 add_test(NAME cuda.no-toolkit COMMAND cuda_no_toolkit_tests)
 
-add_conformance_run(cuda-stand-in KILN_DEVICE=cuda ${stand_in_environment})
+add_conformance_run(cuda-stand-in KILN_DEVICE=cuda KILN_CUDA_TUNING=off ${stand_in_environment})
+add_conformance_run(cuda-stand-in-tuned KILN_DEVICE=cuda KILN_CUDA_TUNING=always ${stand_in_environment})
 
 add_cuda_test_program(cuda_every_kernel_tests every_kernel_test.cpp)
 target_link_libraries(cuda_every_kernel_tests PRIVATE conformance_tests)

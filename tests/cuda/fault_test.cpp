@@ -49,7 +49,7 @@ TEST(DriverTraffic, AKernelIsLoadedOnceAndAPreparedOneUntilItIsDisposed) {
   const auto before = resources();
   Device::cuda().launch<add>(values, 1);
   auto prepared = Device::cuda().prepare<add>();
-  EXPECT_EQ(resources().modules, before.modules + 1);
+  EXPECT_EQ(resources().modules, before.modules + 1 + std::ssize(kiln::info<add>().code->cuda_variants));
   prepared.dispose_async().get();
   EXPECT_TRUE(resources() == before);
 }

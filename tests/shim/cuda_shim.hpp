@@ -16,8 +16,11 @@
 #define blockIdx (kiln_shim::here.block)
 #define blockDim (kiln_shim::here.block_size)
 
+#define gridDim (kiln_shim::here.grid_size)
 #define __syncthreads() kiln_shim::wait_for_block(__COUNTER__, false)
 #define __syncthreads_or(vote) kiln_shim::wait_for_block(__COUNTER__, vote)
+#define __shfl_down_sync(mask, value, distance) \
+  kiln_shim::shuffle(__COUNTER__, mask, +(value), -int(distance))
 #define __shfl_up_sync(mask, value, distance) kiln_shim::shuffle(__COUNTER__, mask, +(value), distance)
 
 extern "C" {
@@ -87,7 +90,7 @@ T atomicCAS(T* place, decltype(T{}) expected, decltype(T{}) desired) {
 namespace kiln_shim {
 
 template <class T>
-T shuffle(int site, unsigned mask, T value, unsigned distance) {
+T shuffle(int site, unsigned mask, T value, int distance) {
   unsigned long long word = 0;
   __builtin_memcpy(&word, &value, sizeof value);
   word = shuffle_up(site, mask, word, distance);

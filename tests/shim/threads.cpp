@@ -78,7 +78,8 @@ struct Thread {
   Dim3 place{};
   Fiber* fiber = nullptr;
   int site = 0;
-  unsigned mask = 0, distance = 0;
+  unsigned mask = 0;
+  int distance = 0;
   unsigned long long given = 0, received = 0;
 };
 
@@ -108,7 +109,7 @@ class Block {
   }
 
   unsigned long long wait(Thread::State state, int site, unsigned long long value, unsigned mask = 0,
-                          unsigned distance = 0) {
+                          int distance = 0) {
     Thread& thread = *running_;
     thread = {state, thread.place, fiber_, site, mask, distance, value};
     fiber_->yield();
@@ -158,7 +159,11 @@ class Block {
             thread.mask != leader->mask)
           continue;
         arrived |= 1U << lane;
-        thread.received = warp[lane < thread.distance ? lane : lane - thread.distance].given;
+        const unsigned source = lane - thread.distance;
+        // What a GPU reads from a lane that is not there is undefined.
+        thread.received = source >= warp_size    ? thread.given
+                          : source < warp.size() ? warp[source].given
+                                                 : ~0ULL / 3;
         thread.state = Thread::State::ready;
       }
       if (arrived != leader->mask) fail("the lanes at a shuffle are not those of its mask");
@@ -189,7 +194,10 @@ class Block {
 
 void run_grid(const unsigned* grid, const unsigned* block, unsigned shared_bytes, void (*thread)(void**),
               void** arguments) {
-  here = {.local = {}, .block = {}, .block_size = {block[0], block[1], block[2]}};
+  here = {.local = {},
+          .block = {},
+          .block_size = {block[0], block[1], block[2]},
+          .grid_size = {grid[0], grid[1], grid[2]}};
   if (std::uint64_t{block[0]} * block[1] * block[2] > largest_block || shared_bytes > most_shared_bytes)
     fail("there are more threads or more shared memory than any GPU allows");
   Block& runner = Block::of_this_host_thread();
@@ -211,7 +219,7 @@ bool wait_for_block(int site, bool vote) {
   return Block::of_this_host_thread().wait(Thread::State::at_barrier, site, vote ? 1 : 0) != 0;
 }
 
-unsigned long long shuffle_up(int site, unsigned mask, unsigned long long value, unsigned distance) {
+unsigned long long shuffle_up(int site, unsigned mask, unsigned long long value, int distance) {
   return Block::of_this_host_thread().wait(Thread::State::at_shuffle, site, value, mask, distance);
 }
 

@@ -13,7 +13,7 @@ struct Dim3 {
 };
 
 struct Place {
-  Dim3 local, block, block_size;
+  Dim3 local, block, block_size, grid_size;
 };
 
 /// Of the GPU thread that is running.
@@ -27,8 +27,8 @@ void run_grid(const unsigned* grid, const unsigned* block, unsigned shared_bytes
 /// A barrier, which `site` tells from others. Returns whether any thread of the block voted true.
 bool wait_for_block(int site, bool vote);
 
-/// The value of the lane `distance` below this one, or this lane's own if there is none.
-unsigned long long shuffle_up(int site, unsigned mask, unsigned long long value, unsigned distance);
+/// The value of the lane `distance` below this one (above, if negative), or this lane's own if there is none.
+unsigned long long shuffle_up(int site, unsigned mask, unsigned long long value, int distance);
 
 }  // namespace kiln_shim
 #pragma GCC visibility pop

@@ -26,6 +26,20 @@ $function T compare_exchange($common T* place, T expected, T desired) {
   return found;
 }
 )"},
+{"add_atomically", Language::cuda_only, R"(
+$function double add_atomically(double* place, double value) { return atomicAdd(place, value); }
+
+// The instruction for floats takes subnormal numbers for zero, which shows only beside a tiny addend.
+$function float add_atomically(float* place, float value) {
+  if (!(fabsf(value) < 0x1p-100f)) return atomicAdd(place, value);
+  for (unsigned seen = *(volatile unsigned*)place;;) {
+    const unsigned sum = kiln::bit_cast<unsigned>(kiln::bit_cast<float>(seen) + value);
+    const unsigned found = sum == seen ? seen : atomicCAS((unsigned*)place, seen, sum);
+    if (found == seen) return kiln::bit_cast<float>(seen);
+    seen = found;
+  }
+}
+)"},
 {"Failure", Language::both, R"(
 struct Failure {
   unsigned site, upper_half_of_site;
@@ -110,6 +124,29 @@ $function kiln::Scan<T> scan(kiln::Group group, T value, Identity identity) {
   }
   __syncthreads();
   return result;
+}
+)"},
+{"fold", Language::cuda_only, R"(
+// Gives the first thread the result. Like all steps of a reduction it pairs aligned neighbours, so the bits
+// do not depend on how many items a thread or a block has.
+template <class Combine, class T>
+$function T fold(kiln::Group group, T value) {
+  const unsigned lane = group.rank % 32, warp = group.rank / 32;
+  const unsigned lanes = kiln::min(32u, group.size - 32 * warp), mask = 0xffffffffu >> (32 - lanes);
+  const auto fold_lanes = [&](unsigned count) {
+    for (unsigned step = 1; step < count; step *= 2) {
+      const T later = __shfl_down_sync(mask, value, step);
+      if (lane + step < count) value = Combine::of(value, later);
+    }
+  };
+  fold_lanes(lanes);
+  if (lane == 0) kiln::store((T*)(group.scratch + warp), value);
+  __syncthreads();
+  const unsigned warps = (group.size + 31) / 32;
+  if (group.rank < warps) value = kiln::load((const T*)(group.scratch + group.rank));
+  __syncthreads();
+  if (warp == 0) fold_lanes(warps);
+  return value;
 }
 )"},
 {"scan", Language::metal_only, R"(

@@ -1,6 +1,7 @@
 // Describes what a caller passed to a launch by name, for the runtime to check and convert.
 #pragma once
 
+#include <kiln/constant.hpp>
 #include <kiln/detail/as_span.hpp>
 #include <kiln/detail/kernel_code.hpp>
 #include <kiln/group.hpp>
@@ -52,6 +53,7 @@ struct Argument {
   TypeId element_type;
   bool is_writable = false;
   int rank = 0;
+  bool is_constant = false;
 };
 
 template <class Element>
@@ -78,7 +80,10 @@ Argument describe(T&& value) {
   Argument argument;
   argument.object = std::addressof(value);
   argument.type = type_id<Bare>();
-  if constexpr (number_kind<Bare>() != Number::none) {
+  if constexpr (is_constant<Bare>) {
+    argument = describe(static_cast<const decltype(value.value)&&>(value.value));
+    argument.is_constant = true;
+  } else if constexpr (number_kind<Bare>() != Number::none) {
     argument.number = static_cast<long double>(value);
     if constexpr (std::is_lvalue_reference_v<T>)
       describe_elements(argument, ParameterKind::scalar, std::span(std::addressof(value), 1));

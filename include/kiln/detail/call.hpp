@@ -94,6 +94,8 @@ class [[gnu::visibility("default")]] Call {
   [[nodiscard]] const KernelCode& code() const { return *info_->code; }
   /// Rounded up to whole groups, for a kernel that uses groups.
   [[nodiscard]] const Extent& extent() const { return extent_; }
+  /// A bit for each parameter that was given as `kiln::constant`.
+  [[nodiscard]] std::uint64_t constants() const { return constants_; }
   /// The whole launch, in items or in groups.
   [[nodiscard]] Box box() const;
 
@@ -133,7 +135,11 @@ class [[gnu::visibility("default")]] Call {
   template <class Declared, class Given>
   void place(std::size_t index, Given&& given) {
     std::byte* object = block() + code().layouts[index].offset;
-    if constexpr (std::is_array_v<Declared>) {
+    if constexpr (is_constant<std::remove_cvref_t<Given>>) {
+      static_assert(std::is_scalar_v<Declared>, "kiln::constant is for a parameter that is a number");
+      mark_constant(index);
+      place<Declared>(index, given.value);
+    } else if constexpr (std::is_array_v<Declared>) {
       const Declared& elements = given;
       std::memcpy(object, static_cast<const void*>(elements), sizeof elements);
     } else {
@@ -141,6 +147,7 @@ class [[gnu::visibility("default")]] Call {
     }
   }
 
+  void mark_constant(std::size_t index) { constants_ |= index < 64 ? std::uint64_t{1} << index : 0; }
   void pack(std::span<const Argument> arguments);
   /// Takes the given extent or infers one, and refuses a launch that cannot be right.
   void settle(const Extent* given);
@@ -149,6 +156,7 @@ class [[gnu::visibility("default")]] Call {
   std::vector<Line> large_;
   const KernelRegistrationInfo* info_;
   Extent extent_{0};
+  std::uint64_t constants_ = 0;
 };
 
 }  // namespace kiln::detail

@@ -97,16 +97,35 @@ struct CpuVariant {
 /// One parameter of the CUDA entry point.
 struct CudaArgument {
   enum class Kind : std::uint8_t {
-    slot,         ///< A scalar by value, a buffer's address, a Shared's `unsigned` byte offset into dynamic
-                  ///< shared memory, or the address of a reduction's partials: one per block, X fastest.
-    length,       ///< `unsigned long long`: the elements of slot `index`.
-    extent,       ///< `long long`, on axis `index`, as are the next two.
-    origin,       ///< The id of the launch's first item.
-    first_block,  ///< Added to blockIdx, so that a launch past the grid limits can be split.
-    failure       ///< The address of a zeroed Failure.
+    slot,          ///< A scalar by value, a buffer's address, a Shared's `unsigned` byte offset into dynamic
+                   ///< shared memory, or the address of a reduction's partials: one per block, X fastest.
+    length,        ///< `unsigned long long`: the elements of slot `index`.
+    extent,        ///< `long long`, on axis `index`, as are the next two.
+    origin,        ///< The id of the launch's first item.
+    first_block,   ///< Added to blockIdx, so that a launch past the grid limits can be split.
+    failure,       ///< The address of a zeroed Failure.
+    inside_begin,  ///< `long long`: a corner of a variant's interior on axis `index`, as is the next.
+    inside_end,
+    counter  ///< The address of a zeroed `unsigned`, by which a variant's last block knows that it is.
   };
   Kind kind;
   int index;
+};
+
+/// The most threads in a block of a variant, or of a kernel with a reduction, unless it uses groups.
+inline constexpr int usual_block_size = 256;
+
+/// Fills in the thread ids of the interior, or returns false if the variant is not right for these arguments.
+using PlanVariant = bool(const std::byte* arguments, const Extent*, Box* inside);
+
+/// A tuned CUDA source with the results of the plain one. It runs as one grid, on ids below 2^30, and leaves
+/// the whole of each reduction in its first partial result.
+struct CudaVariant {
+  std::string_view name, source;
+  std::span<const CudaArgument> arguments;
+  PlanVariant* plan;
+  std::array<int, 2> block;  ///< Zero if that is as for the plain source.
+  std::array<int, 2> items;  ///< For each thread.
 };
 
 /// Fills in the three sizes, or returns false if these arguments give no extent.
@@ -142,6 +161,8 @@ struct KernelCode {
   std::atomic<float>* measured_nanoseconds_per_item;
   const CheckedCode* checked;  ///< For KILN_CHECK; null without the CPU back end.
   std::span<const CudaArgument> cuda_arguments;
+  std::span<const CudaVariant> cuda_variants;  ///< The most promising first.
+  std::uint64_t cuda_hash;                     ///< Of all the CUDA sources.
 };
 
 }  // namespace kiln::detail

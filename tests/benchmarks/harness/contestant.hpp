@@ -15,6 +15,8 @@ struct Setting {
   Launch launch;
   /// Copies the results to the operands, for a setting that works on memory of its own.
   std::function<void()> fetch = [] {};
+  std::function<void()> send = [] {};  ///< The other way.
+  std::function<void()> wait = [] {};  ///< For a launch that returns before its results are there.
 };
 
 struct Contestant {

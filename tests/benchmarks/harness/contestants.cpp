@@ -28,7 +28,7 @@ Module load_threaded(const std::string& name) {
 
 Contestant kiln_contestant() {
   return {std::string(kiln_name), [](const Problem& problem, Operands operands) {
-            return std::vector<Setting>{{"untuned", problem.bind_kernel(operands)}};
+            return std::vector<Setting>{{"untuned", problem.bind_kernel(operands, nullptr)}};
           }};
 }
 

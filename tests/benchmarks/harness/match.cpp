@@ -15,10 +15,11 @@ namespace {
 constexpr int rounds = 7;
 
 /// Times ever longer batches of launches. The shorter ones wake the threads and warm the caches.
-Seconds time_turn(const Launch& launch, Seconds turn) {
+Seconds time_turn(const Setting& setting, Seconds turn) {
   for (std::int64_t count = 1;; count *= 2) {
     const auto start = std::chrono::steady_clock::now();
-    for (std::int64_t done = 0; done < count; ++done) launch();
+    for (std::int64_t done = 0; done < count; ++done) setting.launch();
+    setting.wait();
     const Seconds elapsed = std::chrono::steady_clock::now() - start;
     if (elapsed >= turn / 3) return elapsed / count;
   }
@@ -26,7 +27,9 @@ Seconds time_turn(const Launch& launch, Seconds turn) {
 
 void check(const Setting& setting, Memory& memory, const Memory& expected) {
   memory.reset();
+  setting.send();
   setting.launch();
+  setting.wait();
   setting.fetch();
   if (const auto difference = memory.difference_from(expected))
     throw std::runtime_error(*difference + " (" + setting.name + ")");
@@ -43,8 +46,7 @@ const Setting& fastest(const std::vector<Setting>& settings, Seconds turn) {
   for (const Setting& setting : settings) entries.push_back({&setting});
   for (const double margin : {2.0, 1.3, 1.1, 1.0}) {
     if (entries.size() == 1) break;
-    for (Entry& entry : entries)
-      entry.best = std::min(entry.best, time_turn(entry.setting->launch, turn / 4));
+    for (Entry& entry : entries) entry.best = std::min(entry.best, time_turn(*entry.setting, turn / 4));
     const Seconds best = std::ranges::min(entries, {}, &Entry::best).best;
     std::erase_if(entries, [&](const Entry& entry) { return entry.best > best * margin; });
   }
@@ -67,7 +69,7 @@ Memory solve_with_scalar_code(const Problem& problem) {
     for (const Setting& setting : settings) check(setting, memory, expected);
   const Setting& chosen = fastest(settings, turn);
   end_turn(chosen.name, {});
-  for (;;) end_turn(chosen.name, time_turn(chosen.launch, turn));
+  for (;;) end_turn(chosen.name, time_turn(chosen, turn));
 }
 
 }  // namespace

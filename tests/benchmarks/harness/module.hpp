@@ -12,7 +12,7 @@ namespace bench {
 class Module {
  public:
   explicit Module(const std::string& name)
-      : handle_(dlopen((BENCH_MODULES "/" + name + ".so").c_str(), RTLD_NOW | RTLD_LOCAL)) {
+      : handle_(dlopen(("$ORIGIN/peers/" + name + ".so").c_str(), RTLD_NOW | RTLD_LOCAL)) {
     if (handle_ == nullptr) throw Unavailable(std::string(dlerror()) + "; ./dev bench builds it");
   }
 

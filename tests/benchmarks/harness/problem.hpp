@@ -1,7 +1,7 @@
 // One workload at one size, in a form that every contestant can run.
 #pragma once
 
-#include <kiln/device.hpp>
+#include <kiln/kiln.hpp>
 
 #include <array>
 #include <cstddef>
@@ -49,7 +49,7 @@ struct Traits {
 
 struct Problem : Traits {
   std::vector<Argument> arguments;
-  Launch (*bind_kernel)(Operands);
+  Launch (*bind_kernel)(Operands, kiln::Stream* if_any);
   /// For a C function that takes each array as a pointer.
   Launch (*bind_function)(void* function, Operands);
 };
@@ -116,9 +116,12 @@ constexpr auto indices_of(void (*)(Parameter...)) {
 }
 
 template <auto Kernel, class Parameters, std::size_t... Index>
-Launch bind_kernel(Operands operands, std::index_sequence<Index...>) {
-  return std::bind_front([](auto... values) { kiln::launch<Kernel>(values...); },
-                         decode<std::tuple_element_t<Index, Parameters>>(operands[Index])...);
+Launch bind_kernel(Operands operands, kiln::Stream* stream, std::index_sequence<Index...>) {
+  return std::bind_front(
+      [=](auto... values) {
+        stream != nullptr ? stream->launch<Kernel>(values...) : kiln::launch<Kernel>(values...);
+      },
+      decode<std::tuple_element_t<Index, Parameters>>(operands[Index])...);
 }
 
 template <class... Parameter, std::size_t... Index>
@@ -135,8 +138,8 @@ Problem problem(const Traits& traits, Typed<Parameter>... typed_arguments) {
   std::vector<Argument> arguments;
   (arguments.push_back(std::move(typed_arguments)), ...);
   return {traits, std::move(arguments),
-          [](Operands operands) {
-            return detail::bind_kernel<Kernel, std::tuple<Parameter...>>(operands,
+          [](Operands operands, kiln::Stream* stream) {
+            return detail::bind_kernel<Kernel, std::tuple<Parameter...>>(operands, stream,
                                                                          detail::indices_of(Kernel));
           },
           [](void* function, Operands operands) {

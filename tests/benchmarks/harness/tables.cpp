@@ -54,6 +54,8 @@ void Comparison::add_row(const std::string& name, const std::vector<Result>& res
       kiln = &result;
     } else if (result.contestant == limit_name) {
       limit = &result;
+    } else if (result.contestant.starts_with("(")) {
+      continue;
     } else if (best_peer == nullptr || result.time < best_peer->time) {
       best_peer = &result;
     }

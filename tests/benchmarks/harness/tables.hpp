@@ -8,7 +8,8 @@
 
 namespace bench {
 
-/// Kiln against its peers. Each row that has results is printed as it comes.
+/// Kiln against its peers; a contestant whose name is in parentheses is shown, but is none. Each row that has
+/// results is printed as it comes.
 class Comparison {
  public:
   explicit Comparison(std::string title) : title_(std::move(title)) {}

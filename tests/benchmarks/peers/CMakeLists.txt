@@ -55,3 +55,23 @@ if(ispc)
     add_module(ispc-${target} "${gcc}" ispc_tasks.cpp OBJECT "${object}")
   endforeach()
 endif()
+
+# The GPU's peer and limits. Each has the CUDA runtime linked in, and PTX for architectures that it lacks.
+add_custom_target(bench_gpu_peers)
+find_program(nvcc nvcc HINTS "${KILN_CUDA_INCLUDE_DIR}/../bin" NO_CACHE)
+function(add_cuda_module name source)
+  add_custom_command(OUTPUT "${modules}/${name}.so"
+    COMMAND "${nvcc}" -std=c++20 -O3 --extended-lambda --expt-relaxed-constexpr --Werror all-warnings -shared
+            -Xcompiler -fPIC -gencode arch=compute_75,code=compute_75 -gencode arch=compute_80,code=sm_80
+            -gencode arch=compute_90,code=sm_90 -gencode arch=compute_90,code=compute_90
+            "${CMAKE_CURRENT_SOURCE_DIR}/${source}" ${ARGN} -o "${modules}/${name}.so"
+    DEPENDS ${source} ../formulas.hpp
+    COMMENT "Building the peer ${name}"
+    VERBATIM)
+  target_sources(bench_gpu_peers PRIVATE "${modules}/${name}.so")
+  install(FILES "${modules}/${name}.so" DESTINATION benchmarks/peers COMPONENT gpu-bundle EXCLUDE_FROM_ALL)
+endfunction()
+if(nvcc)
+  add_cuda_module(nvcc cuda.cu)
+  add_cuda_module(cuda-libraries cuda_libraries.cu -lcublas -Xlinker -rpath=/usr/local/cuda/lib64)
+endif()

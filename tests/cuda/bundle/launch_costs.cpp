@@ -3,7 +3,11 @@
 
 #include "../kernels.hpp"
 
+#include <kiln/compiled_kernel.hpp>
+
 #include <benchmark/benchmark.h>
+#include <cudaTypedefs.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -46,6 +50,53 @@ void in_a_stream(benchmark::State& state) {
   });
 }
 
+/// The host's time to queue a launch, without the wait for it.
+template <class Launch>
+void measure_queueing(benchmark::State& state, kiln::Stream& stream, const Launch& launch) {
+  constexpr int launches = 200;
+  launch();
+  stream.wait();
+  while (state.KeepRunningBatch(launches)) {
+    for (int done = 0; done < launches; ++done) launch();
+    state.PauseTiming();
+    stream.wait();
+    state.ResumeTiming();
+  }
+}
+
+void queue_through_kiln(benchmark::State& state) {
+  Buffer<int> values(Device::cuda(), 1);
+  kiln::Stream stream(Device::cuda());
+  measure_queueing(state, stream, [&] { stream.launch<add>(values, 1); });
+}
+
+void queue_bare(benchmark::State& state) {
+  Buffer<int> values(Device::cuda(), 1);
+  kiln::Stream stream(Device::cuda());
+  const auto prepared = Device::cuda().prepare<add>();
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  const auto find = [&]<class Function>(Function* /*type*/, const char* name) {
+    return reinterpret_cast<Function*>(dlsym(driver, name));
+  };
+  auto* launch = find(PFN_cuLaunchKernel_v4000{}, "cuLaunchKernel");
+  CUcontext context = nullptr;
+  find(PFN_cuDevicePrimaryCtxRetain_v7000{}, "cuDevicePrimaryCtxRetain")(&context, 0);
+  find(PFN_cuCtxPushCurrent_v4000{}, "cuCtxPushCurrent_v2")(context);
+  int* data = values.span().data();
+  int amount = 1;
+  long long one = 1, zero = 0;
+  std::array<void*, 7> arguments = {static_cast<void*>(&data), &amount, &one, &zero, &zero, &one, nullptr};
+  auto* function = prepared.kernel()->function_handle;
+  auto* handle = stream.native_handle();
+  measure_queueing(state, stream, [&] {
+    if (launch(function, 1, 1, 1, 256, 1, 1, 0, handle, arguments.data(), nullptr) != CUDA_SUCCESS)
+      throw std::runtime_error("cuLaunchKernel failed");
+  });
+  find(PFN_cuCtxPopCurrent_v4000{}, "cuCtxPopCurrent_v2")(&context);
+}
+
+BENCHMARK(queue_through_kiln)->Iterations(20'000)->UseRealTime();
+BENCHMARK(queue_bare)->Iterations(20'000)->UseRealTime();
 BENCHMARK(on_a_buffer)->Arg(1)->Arg(1 << 26)->UseRealTime();
 BENCHMARK(on_host_memory)->Arg(1)->Arg(1 << 24)->UseRealTime();
 BENCHMARK(in_a_stream)->Arg(1)->Arg(1 << 20)->UseRealTime();

@@ -63,6 +63,7 @@ void run(CUfunc_st& function, const Size& grid, const Size& block, unsigned shar
   if (function.on_host == nullptr) function.on_host = build_for_host(function.source, function.entry_point);
   function.on_host(grid.data(), block.data(), shared_bytes, arguments.data());
   ++machine().totals.kernels_run;
+  machine().totals.last_source = function.source;
 }
 
 }  // namespace

@@ -107,6 +107,13 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned /*f
   return serve(__func__, Needs::context, [&] { allocate(address, bytes, Kind::managed).is_ready = true; });
 }
 
+CUresult cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
+  return serve(__func__, Needs::context, [&] {
+    *memory = ::operator new(bytes);
+    machine().totals.bytes_pinned += bytes;
+  });
+}
+
 CUresult cuMemFree(CUdeviceptr address) {
   return serve(__func__, Needs::context, [&] {
     note_free(address);

@@ -34,6 +34,8 @@ struct Totals {
   int kernels_run = 0;
   std::size_t bytes_uploaded = 0;
   std::size_t bytes_downloaded = 0;
+  std::size_t bytes_pinned = 0;
+  std::string last_source;  ///< Of the latest kernel to run.
 };
 
 Resources resources();

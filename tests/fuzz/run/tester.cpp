@@ -50,6 +50,20 @@ std::optional<Failure> run_all(const std::string& device, std::span<const Launch
   return Failure{device, trouble->substr(std::min(trouble->rfind("With "), trouble->size()))};
 }
 
+auto find_variant(const kiln::KernelRegistrationInfo& info, std::string_view name) {
+  return std::ranges::find(info.code->cuda_variants, name, &kiln::detail::CudaVariant::name);
+}
+
+/// Runs the plain source where the variant is not right for the call, as the runtime does.
+void run_printed(const std::string& name, const Call& call, std::span<const kiln_shim::ShimKernel> kernels) {
+  const auto variants = call.code().cuda_variants;
+  std::optional<kiln::detail::Failure> outcome;
+  if (const auto variant = find_variant(call.info(), name); variant != variants.end())
+    outcome = printed::run_on_shim(kernels[1 + (variant - variants.begin())], *variant, call);
+  if ((outcome ? *outcome : printed::run_on_shim(kernels.front(), call)).site != 0)
+    throw std::runtime_error("an item failed");
+}
+
 }  // namespace
 
 Tester::Tester(const std::filesystem::path& generator) : workshop_(generator) {
@@ -59,10 +73,10 @@ Tester::Tester(const std::filesystem::path& generator) : workshop_(generator) {
         {setting.name, [&setting](const Call& call, const auto&) { cpu_with(setting).driver().run(call); }});
   }
   if (devices_.empty()) throw std::runtime_error("the CPU device is not usable");
-  devices_.push_back({"CUDA-C on the shim", [](const Call& call, const kiln_shim::ShimKernel& kernel) {
-                        if (printed::run_on_shim(kernel, call).site != 0)
-                          throw std::runtime_error("an item failed");
-                      }});
+  for (const std::string source : {"plain", "wide", "tiled", "collecting", "single"}) {
+    devices_.push_back({source + " CUDA-C on the shim", std::bind_front(run_printed, source),
+                        source != "plain" ? source : ""});
+  }
 }
 
 std::optional<Failure> Tester::compare(const Workshop::Kernel& kernel) const {
@@ -77,6 +91,9 @@ std::optional<Failure> Tester::compare(const Workshop::Kernel& kernel) const {
   for (Launch& launch : launches) launch.keep_result_as_expected();
 
   for (const Device& device : devices_) {
+    if (!device.variant.empty() &&
+        find_variant(kernel.info, device.variant) == kernel.info.code->cuda_variants.end())
+      continue;
     const auto on_device = [&](const Launch& launch) { device.run(launch.tested_call(), kernel.printed); };
     if (auto failure = run_all(device.name, launches, on_device)) return failure;
     for (Launch& launch : launches)

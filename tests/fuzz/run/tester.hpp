@@ -16,7 +16,8 @@ class Tester {
  public:
   struct Device {
     std::string name;
-    std::function<void(const kiln::detail::Call&, const kiln_shim::ShimKernel&)> run;
+    std::function<void(const kiln::detail::Call&, std::span<const kiln_shim::ShimKernel>)> run;
+    std::string variant = {};  ///< That a kernel must have, if any.
   };
 
   explicit Tester(const std::filesystem::path& generator);

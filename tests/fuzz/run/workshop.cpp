@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include <fstream>
+#include <sstream>
 
 namespace fuzz {
 namespace {
@@ -71,12 +72,23 @@ std::vector<Workshop::Kernel> Workshop::build(std::span<const std::string> sourc
 
   const kiln::Registry registry = kiln::registry();
   const auto info_of = [&](const std::string& name) -> auto& { return registry.at(name + "::kernel"); };
+  const auto sources_of = [&](const std::string& name) {
+    std::vector<std::pair<std::string, std::string_view>> all = {{name, info_of(name).cuda_source}};
+    for (const auto& variant : info_of(name).code->cuda_variants)
+      all.emplace_back(name + "_" + std::string(variant.name), variant.source);
+    return all;
+  };
   text.clear();
   for (const std::string& name : names) {
-    const kiln::KernelRegistrationInfo& info = info_of(name);
-    text += in_namespace(name, std::string(info.cuda_source) + "\n#define kiln_shim_launch launch_" + name +
-                                   "\nKILN_SHIM_ENTRY(" + std::string(info.cuda_entry_point) +
-                                   ")\n#undef kiln_shim_launch");
+    // The sources of a kernel have one name for their entries, which no namespace keeps apart.
+    const std::string entry(info_of(name).cuda_entry_point);
+    for (const auto& [label, source] : sources_of(name)) {
+      std::ostringstream part;
+      part << "#define " << entry << " entry_" << label << "\n#define kiln_shim_launch launch_" << label
+           << '\n'
+           << source << "\nKILN_SHIM_ENTRY(" << entry << ")\n#undef kiln_shim_launch\n#undef " << entry;
+      text += in_namespace(label, part.str());
+    }
   }
   std::ofstream(folder_ / "printed.cpp") << text;
   const auto printed =
@@ -84,8 +96,11 @@ std::vector<Workshop::Kernel> Workshop::build(std::span<const std::string> sourc
 
   std::vector<Kernel> kernels;
   kernels.reserve(names.size());
-  for (const std::string& name : names)
-    kernels.push_back({info_of(name), {kiln_shim::Dialect::cuda, printed, "launch_" + name}, host});
+  for (const std::string& name : names) {
+    kernels.push_back({info_of(name), {}, host});
+    for (const auto& [label, source] : sources_of(name))
+      kernels.back().printed.emplace_back(kiln_shim::Dialect::cuda, printed, "launch_" + label);
+  }
   return kernels;
 }
 

@@ -22,8 +22,8 @@ class Workshop {
 
   struct Kernel {
     const kiln::KernelRegistrationInfo& info;
-    kiln_shim::ShimKernel printed;
-    std::shared_ptr<void> library;  ///< Holds `info`.
+    std::vector<kiln_shim::ShimKernel> printed;  ///< The plain source, and then each variant.
+    std::shared_ptr<void> library;               ///< Holds `info`.
   };
 
   /// Builds and loads kernels as one file, since parsing the headers costs as much as many of them.

@@ -13,22 +13,30 @@ using kiln_shim::ShimKernel;
 
 class ShimLaunch {
  public:
-  explicit ShimLaunch(const Call& call) : call_(call), code_(call.code()) {
+  ShimLaunch(const Call& call, const CudaVariant* variant, const Box& inside)
+      : call_(call), code_(call.code()), is_tuned_(variant != nullptr), inside_(inside) {
     constexpr std::array<ShimKernel::Size, 3> any_blocks = {{{96, 1, 1}, {16, 6, 1}, {4, 4, 2}}};
     for (int axis = 0; axis < 3 && call.info().is_parallel; ++axis) {
       block_[axis] = code_.uses_groups ? code_.group[axis] : any_blocks[call.info().dimensions - 1][axis];
-      grid_[axis] = (call.extent().size[axis] + block_[axis] - 1) / block_[axis];
+      const bool is_tiled = is_tuned_ && variant->block[0] != 0;
+      if (is_tiled) block_[axis] = axis < 2 ? variant->block[axis] : 1;
+      const std::int64_t items =
+          std::int64_t{block_[axis]} * (is_tiled && axis < 2 ? variant->items[axis] : 1);
+      grid_[axis] = (call.extent().size[axis] + items - 1) / items;
     }
-    for (const CudaArgument& argument : code_.cuda_arguments) arguments_.push_back(pass(argument));
+    for (const CudaArgument& argument : is_tuned_ ? variant->arguments : code_.cuda_arguments)
+      arguments_.push_back(pass(argument));
   }
 
   Failure run(const ShimKernel& kernel) {
-    for (first_block_[0] = 0; first_block_[0] < grid_[0]; first_block_[0] += 2) {
-      const auto columns = static_cast<unsigned>(std::min<std::int64_t>(2, grid_[0] - first_block_[0]));
+    const std::int64_t step = is_tuned_ ? grid_[0] : 2;
+    for (first_block_[0] = 0; first_block_[0] < grid_[0]; first_block_[0] += step) {
+      const auto columns = static_cast<unsigned>(std::min(step, grid_[0] - first_block_[0]));
       kernel.launch({columns, grid_[1], grid_[2]}, block_, shared_bytes_, arguments_);
     }
     for (const auto& [slot, partials] : reductions_)
-      fold_partials(*slot, partials.data(), partials.size(), slot->element_size, call_.read<void*>(*slot));
+      fold_partials(*slot, partials.data(), is_tuned_ ? 1 : partials.size(), slot->element_size,
+                    call_.read<void*>(*slot));
     return failure_;
   }
 
@@ -56,12 +64,18 @@ class ShimLaunch {
       case CudaArgument::Kind::extent: return Argument::of(call_.extent().size[argument.index]);
       case CudaArgument::Kind::origin: return Argument::of(call_.extent().origin[argument.index]);
       case CudaArgument::Kind::first_block: return Argument::of(first_block_[argument.index]);
+      case CudaArgument::Kind::inside_begin: return Argument::of(inside_.begin[argument.index]);
+      case CudaArgument::Kind::inside_end: return Argument::of(inside_.end[argument.index]);
+      case CudaArgument::Kind::counter: return keep(&finished_blocks_);
       default: return keep(&failure_);
     }
   }
 
   const Call& call_;
   const KernelCode& code_;
+  bool is_tuned_;
+  Box inside_;
+  unsigned finished_blocks_ = 0;
   ShimKernel::Size block_ = {1, 1, 1}, grid_ = {1, 1, 1};
   std::array<std::int64_t, 3> first_block_{};
   unsigned shared_bytes_ = 0;
@@ -73,7 +87,16 @@ class ShimLaunch {
 
 }  // namespace
 
-Failure run_on_shim(const ShimKernel& kernel, const Call& call) { return ShimLaunch(call).run(kernel); }
+Failure run_on_shim(const ShimKernel& kernel, const Call& call) {
+  return ShimLaunch(call, nullptr, {}).run(kernel);
+}
+
+std::optional<Failure> run_on_shim(const ShimKernel& kernel, const CudaVariant& variant, const Call& call) {
+  Box inside{};
+  if (std::ranges::count(call.extent().size, 0) != 0 || !variant.plan(call.block(), &call.extent(), &inside))
+    return std::nullopt;
+  return ShimLaunch(call, &variant, inside).run(kernel);
+}
 
 Failure run_on_shim(Dialect dialect, const Call& call) {
   const kiln::KernelRegistrationInfo& info = call.info();

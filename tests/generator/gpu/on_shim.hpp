@@ -18,4 +18,9 @@ kiln::detail::Failure launch_on_shim(Dialect dialect, Arguments&&... arguments) 
   return run_on_shim(dialect, kiln::detail::Call::typed<Kernel>(std::forward<Arguments>(arguments)...));
 }
 
+/// Empty, with nothing run, if the variant is not right for the call.
+std::optional<kiln::detail::Failure> run_on_shim(const kiln_shim::ShimKernel& kernel,
+                                                 const kiln::detail::CudaVariant& variant,
+                                                 const kiln::detail::Call& call);
+
 }  // namespace printed

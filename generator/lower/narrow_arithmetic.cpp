@@ -1,6 +1,6 @@
 // C++ does arithmetic in wide types and keeps only some of the bits. That is free in scalar code, but in
 // vectors it takes twice the registers, and shuffles to get there and back.
-#include "cpu/lane.hpp"
+#include "lower/lower.hpp"
 #include "support/passes.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -80,6 +80,10 @@ class Narrower {
 };
 
 }  // namespace
+
+llvm::Value* low_word(llvm::Value* wide) {
+  return Narrower(llvm::Type::getInt32Ty(wide->getContext())).low_bits(wide);
+}
 
 void narrow_arithmetic(llvm::Function& function) {
   Narrower to_words(llvm::Type::getInt32Ty(function.getContext()));

@@ -1,5 +1,5 @@
-// What the version of a kernel that runs the interior may take for granted. The entry tests it for each
-// box, and gives all else to the general version.
+// What the version of a kernel that runs the interior may take for granted. Each back end tests it,
+// and gives all else to the general version.
 #pragma once
 
 #include "analyse/interior.hpp"

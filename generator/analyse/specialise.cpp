@@ -1,6 +1,6 @@
-#include "cpu/specialise.hpp"
+#include "analyse/specialise.hpp"
 
-#include "cpu/atomics.hpp"
+#include "analyse/updates.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>

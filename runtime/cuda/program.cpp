@@ -1,0 +1,156 @@
+#include "cuda/program.hpp"
+
+#include "cuda/block_size.hpp"
+#include "cuda/gpu.hpp"
+#include "environment.hpp"
+#include "fail.hpp"
+
+#include <algorithm>
+
+namespace kiln::cuda {
+namespace {
+
+using detail::Call;
+using detail::CudaVariant;
+
+/// Past this, further values of a kernel's constants are passed as ordinary arguments.
+constexpr std::size_t most_specialised = 16;
+
+enum class Tuning : std::uint8_t { off, on, always };
+
+Tuning tuning() {
+  static const Tuning setting = [] {
+    const std::string_view wanted = detail::environment("KILN_CUDA_TUNING").value_or("on");
+    if (wanted != "off" && wanted != "on" && wanted != "always")
+      detail::fail("KILN_CUDA_TUNING is '", wanted, "'; it must be off, on or always");
+    return wanted == "off" ? Tuning::off : wanted == "on" ? Tuning::on : Tuning::always;
+  }();
+  return setting;
+}
+
+bool has_small_ids(const Extent& extent) {
+  constexpr std::int64_t largest = 1 << 30;
+  return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+    return extent.size[axis] != 0 && extent.size[axis] <= largest &&
+           extent.origin[axis] <= largest - extent.size[axis];
+  });
+}
+
+bool is_one_grid(const Geometry& geometry, const DeviceLimits& limits) {
+  const auto& [x, y, z] = geometry.blocks;
+  return x <= limits.max_grid.x && y <= limits.max_grid.y && z <= limits.max_grid.z &&
+         geometry.block_count() <= INT32_MAX;
+}
+
+/// Fewer threads with more items each gain only while every multiprocessor has some, and few of them idle.
+bool fills_the_gpu(const Call& call, const CudaVariant& variant, const Geometry& geometry,
+                   const DeviceLimits& limits) {
+  const auto is_full = [&](int axis) {
+    return call.extent().size[axis] >= geometry.block[axis] * variant.items[axis];
+  };
+  return variant.items == std::array{1, 1} ||
+         (geometry.block_count() >= limits.multiprocessors && is_full(0) && is_full(1));
+}
+
+/// Without a report, as for PTX that the driver compiles, any local memory counts.
+bool spills(const CompiledKernel& kernel) {
+  const bool has_report = kernel.compilation_log.find(" bytes spill stores") != std::string::npos;
+  return has_report ? kernel.compilation_log.find(" 0 bytes spill stores") == std::string::npos
+                    : kernel.attributes.local_bytes != 0;
+}
+
+std::string macros_for(const Call& call) {
+  std::string macros;
+  const detail::KernelCode& code = call.code();
+  for (std::uint64_t left = call.constants(); left != 0; left &= left - 1) {
+    const std::size_t offset = code.layouts[std::countr_zero(left)].offset;
+    const auto slot = std::ranges::find(code.slots, offset, &detail::Slot::offset);
+    if (slot == code.slots.end() || slot->kind != detail::SlotKind::scalar ||
+        slot->element_size > sizeof(std::uint64_t))
+      continue;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, call.block() + offset, slot->element_size);
+    macros += "#define KILN_CONSTANT_" + std::to_string(slot - code.slots.begin()) + " " +
+              std::to_string(bits) + "ULL\n";
+  }
+  return macros;
+}
+
+}  // namespace
+
+Program::Program(Gpu& gpu, const KernelRegistrationInfo& info, CompilationOptions options)
+    : gpu_(gpu), options_(std::move(options)) {
+  // A debugger should find one thread for each item, and a variant's launch bounds would override the limit.
+  if (tuning() != Tuning::off && options_.optimize && !options_.debug_info && options_.max_registers == 0)
+    variants_.resize(info.code->cuda_variants.size());
+}
+
+const CompiledKernel& Program::plain(const KernelRegistrationInfo& info) {
+  if (plain_.is_settled) return *plain_.kernel;
+  const std::scoped_lock lock(loading_);
+  if (!plain_.is_settled) {
+    plain_.kernel = gpu_.load(*gpu_.compile(info, options_), options_);
+    plain_block_size_ = choose_block_size(*plain_.kernel, gpu_.context().gpu().limits).threads;
+    plain_.is_settled = true;
+  }
+  return *plain_.kernel;
+}
+
+const CompiledKernel* Program::tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
+                                     const std::string& macros) {
+  if (loaded.is_settled) return loaded.kernel.get();
+  const std::scoped_lock lock(loading_);
+  if (loaded.is_settled) return loaded.kernel.get();
+  const std::string source = macros + std::string(info.code->cuda_variants[variant].source);
+  KernelRegistrationInfo other = info;
+  other.cuda_source = source;
+  std::shared_ptr<const CompiledKernel> kernel;
+  try {
+    kernel = gpu_.compile(other, options_);
+  } catch (const Error&) {
+    // Without NVRTC there may be no image of it. The plain source reports any other cause.
+    if (tuning() == Tuning::always) throw;
+  }
+  if (kernel) kernel = gpu_.load(*kernel, options_);
+  if (kernel && (tuning() == Tuning::always || !spills(*kernel))) loaded.kernel = std::move(kernel);
+  loaded.is_settled = true;
+  return loaded.kernel.get();
+}
+
+const CompiledKernel* Program::specialised(const Call& call, std::size_t variant) {
+  if (call.constants() == 0) return nullptr;
+  const std::pair key(variant, macros_for(call));
+  std::unique_lock lock(specialising_);
+  if (specialised_.size() == most_specialised && !specialised_.contains(key)) return nullptr;
+  Loaded& loaded = specialised_[key];
+  lock.unlock();
+  return tuned(loaded, call.info(), variant, key.second);
+}
+
+const CompiledKernel& Program::load_all(const KernelRegistrationInfo& info) {
+  const CompiledKernel& kernel = plain(info);
+  for (std::size_t variant = 0; variant < variants_.size(); ++variant)
+    tuned(variants_[variant], info, variant, {});
+  return kernel;
+}
+
+Launchable Program::choose(const Call& call) {
+  const DeviceLimits& limits = gpu_.context().gpu().limits;
+  for (std::size_t index = 0; index < variants_.size() && has_small_ids(call.extent()); ++index) {
+    const CudaVariant& variant = call.code().cuda_variants[index];
+    const Geometry geometry = Geometry::of(call, variant, limits);
+    detail::Box inside;
+    // Staging keeps the alignment and the overlaps of host memory, so its addresses can stand in.
+    if (!is_one_grid(geometry, limits) ||
+        (tuning() != Tuning::always && !fills_the_gpu(call, variant, geometry, limits)) ||
+        !variant.plan(call.block(), &call.extent(), &inside) || inside.begin[0] == inside.end[0])
+      continue;
+    const CompiledKernel* kernel = specialised(call, index);
+    if (kernel == nullptr) kernel = tuned(variants_[index], call.info(), index, {});
+    if (kernel != nullptr) return {*kernel, variant.arguments, geometry, inside};
+  }
+  const CompiledKernel& kernel = plain(call.info());
+  return {kernel, call.code().cuda_arguments, Geometry::of(call, plain_block_size_, limits), std::nullopt};
+}
+
+}  // namespace kiln::cuda

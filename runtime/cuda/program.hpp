@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cuda/launch.hpp"
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <mutex>
+
+namespace kiln::cuda {
+
+class Gpu;
+
+/// A kernel's sources on one GPU, each compiled and loaded when a launch first wants it.
+class Program {
+ public:
+  Program(Gpu& gpu, const KernelRegistrationInfo& info, CompilationOptions options);
+
+  /// Loads now whatever a launch without constants may want. Returns the plain source's kernel.
+  const CompiledKernel& load_all(const KernelRegistrationInfo& info);
+
+  /// The first variant that is right for the call and promises a gain, or else the plain source.
+  Launchable choose(const detail::Call& call);
+
+ private:
+  struct Loaded {
+    std::atomic<bool> is_settled = false;
+    std::shared_ptr<const CompiledKernel> kernel;  ///< Null for a variant that is not to be used.
+  };
+
+  const CompiledKernel& plain(const KernelRegistrationInfo& info);
+  const CompiledKernel* tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
+                              const std::string& macros);
+  const CompiledKernel* specialised(const detail::Call& call, std::size_t variant);
+
+  Gpu& gpu_;
+  CompilationOptions options_;
+  Loaded plain_;
+  int plain_block_size_ = 0;
+  std::deque<Loaded> variants_;
+  std::mutex loading_, specialising_;
+  std::map<std::pair<std::size_t, std::string>, Loaded> specialised_;
+};
+
+}  // namespace kiln::cuda
