@@ -87,6 +87,7 @@ bool generate_file() {
   if (!outputs) return false;
   write_file(output + ".o", outputs->object);
   write_file(output + ".cpp", outputs->binding);
+  write_file(output + ".json", outputs->report);
   write_file(output + ".d", dependency_rule(manifest, outputs->included_files));
   write_file(manifest, outputs->manifest);
   return true;

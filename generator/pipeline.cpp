@@ -117,8 +117,9 @@ std::optional<FileOutputs> generate(const FileJob& job) {
   std::vector<ManifestEntry> entries;
   entries.reserve(kernels.size());
   for (const GeneratedKernel& kernel : kernels) entries.push_back(describe_entry(kernel));
+  std::string report = write_report(kernels);  // Compiling deletes the items.
   return FileOutputs{compile(module, kernels, machine), write_binding(job.source, kernels),
-                     write_manifest(entries), std::move(scanned->included_files)};
+                     write_manifest(entries), std::move(report), std::move(scanned->included_files)};
 }
 
 }  // namespace kiln::gen

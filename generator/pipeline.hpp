@@ -15,7 +15,7 @@ struct FileJob {
 
 /// What is generated for one scanned file.
 struct FileOutputs {
-  std::string object, binding, manifest;
+  std::string object, binding, manifest, report;
   std::vector<std::string> included_files;
 };
 

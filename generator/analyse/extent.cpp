@@ -88,6 +88,10 @@ class ExtentFinder {
   }
 
   void from_guards() {
+    rule_.source = "its guards";
+    for (int axis = 0; axis < item_.dimensions; ++axis)
+      for (const IdTest* guard : guards_[axis])
+        rule_.guards.emplace_back(axis, guard->comparison->getDebugLoc().get());
     emit([&](llvm::IRBuilder<>& builder, Evaluator& evaluator, auto& sizes) {
       for (int axis = 0; axis < item_.dimensions; ++axis) {
         llvm::Value* size = builder.getInt64(INT64_MAX);
@@ -144,6 +148,7 @@ class ExtentFinder {
       return std::ssize(sizes) == item_.dimensions && is_indexed_by(slot, sizes);
     });
     if (!buffer) return false;
+    rule_.source = "the size of '" + slots_[*buffer].name + "'";
     emit([&](llvm::IRBuilder<>& builder, Evaluator& evaluator, auto& sizes) {
       for (const auto [axis, size] : llvm::enumerate(own_sizes(*buffer)))
         sizes[axis] = evaluator.evaluate(expression(size));
@@ -168,6 +173,7 @@ class ExtentFinder {
     if (item_.dimensions == 1 || std::ssize(scalars) != item_.dimensions) return false;
     const auto buffer = choose_buffer([&](int slot) { return is_indexed_by(slot, scalars); });
     if (!buffer) return false;
+    rule_.source = product;
     rule_.problem = "it has no guard, and " + product + " is not the size of '" + slots_[*buffer].name + "'";
     emit([&](llvm::IRBuilder<>& builder, Evaluator& evaluator, auto& sizes) {
       llvm::Type* exact = builder.getIntNTy(3 * 64);

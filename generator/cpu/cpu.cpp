@@ -2,10 +2,9 @@
 
 #include "cpu/atomics.hpp"
 #include "cpu/library.hpp"
+#include "cpu/line_tables.hpp"
 #include "cpu/walk.hpp"
 #include "support/passes.hpp"
-
-#include <llvm/IR/DebugInfo.h>
 
 namespace kiln::gen {
 namespace {
@@ -39,7 +38,7 @@ void clean_up(llvm::Function& entry, const Item& item, const Gang& gang, const M
 }  // namespace
 
 CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol) {
-  llvm::stripDebugInfo(*item.function);
+  for (llvm::Instruction& instruction : llvm::instructions(*item.function)) instruction.dropDbgRecords();
   // Before the versions part, so that an item gets the same bits from whichever runs it.
   run_step("choose-math", item.function, [&] { choose_math(item); });
   LinearAnalysis analysis(item);
@@ -52,6 +51,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
   for (const Target& target : machine.targets()) {
     Entry entry(analysis, target, symbol + "_" + target.name);
     llvm::Function* function = &entry.function();
+    mark_as_code_of(*function, *item.declaration);
     Plan plan = walk->write(entry);
     plan.has_costly_boxes = has_tables;
     entry.finish();
@@ -61,6 +61,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
     });
     code.variants.push_back({&target, function, plan, entry.scratch_bytes()});
   }
+  code.accesses = walk->describe_accesses(code.variants.back().plan.gang);
   return code;
 }
 

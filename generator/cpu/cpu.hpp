@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyse/guards.hpp"
+#include "cpu/access_patterns.hpp"
 #include "cpu/gang.hpp"
 
 #include <vector>
@@ -17,6 +18,7 @@ struct CpuVariant {
 struct CpuCode {
   std::vector<CpuVariant> variants;
   int instructions_per_item = 0;
+  AccessNotes accesses = {};  ///< Of the interior, on the widest instruction set.
 };
 
 /// Adds an entry for each of the machine's instruction sets to the item's module, which must hold the

@@ -7,7 +7,6 @@
 namespace kiln::gen {
 namespace {
 
-constexpr int largest_factor = 16;
 constexpr int most_neighbours = 4;
 constexpr int furthest_move = 300;
 

@@ -8,6 +8,8 @@
 
 namespace kiln::gen {
 
+inline constexpr int largest_factor = 16;
+
 /// Loads, or stores, of one size that together walk an array of structs.
 struct Interleaved {
   int factor;                                 ///< Accesses of that size that fit in one struct.

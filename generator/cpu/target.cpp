@@ -1,8 +1,8 @@
 #include "cpu/target.hpp"
 
+#include "cpu/line_tables.hpp"
 #include "support/diagnostic.hpp"
 
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
@@ -38,7 +38,7 @@ void keep_only(llvm::Module& module, llvm::ArrayRef<llvm::GlobalObject*> exporte
   }
   llvm::ModuleAnalysisManager analyses;
   llvm::GlobalDCEPass().run(module, analyses);
-  llvm::StripDebugInfo(module);
+  keep_only_line_tables(module);
 }
 
 }  // namespace

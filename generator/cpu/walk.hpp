@@ -1,6 +1,7 @@
 // The two ways of walking a box: by rows of items, and by groups.
 #pragma once
 
+#include "cpu/access_patterns.hpp"
 #include "cpu/entry.hpp"
 
 #include <memory>
@@ -17,6 +18,7 @@ class Walk {
 
   /// Writes the body of an entry. Returns the gang that does most of the work.
   virtual Plan write(Entry& entry) = 0;
+  [[nodiscard]] virtual AccessNotes describe_accesses(const Gang& gang) const = 0;
   /// See KernelCode::instructions_per_item.
   [[nodiscard]] virtual int instructions_per_item() const = 0;
 };

@@ -226,6 +226,14 @@ class GroupWalk final : public Walk {
     return {largest, known_.has_loops && entry.item.dimensions > 1 ? groups_across : 0};
   }
 
+  [[nodiscard]] AccessNotes describe_accesses(const Gang& /*largest*/) const override {
+    const PhasedVersion& version = versions_.front();
+    AccessNotes notes;
+    for (const auto [phase, gang] : llvm::zip_equal(version.phases.all, version.gangs))
+      note_accesses(version.lane, *phase.function, gang, notes);
+    return notes;
+  }
+
   /// Barriers stand in loops too often for a count to be worth having.
   [[nodiscard]] int instructions_per_item() const override { return 0; }
 

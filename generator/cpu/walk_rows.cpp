@@ -284,6 +284,13 @@ class RowWalk final : public Walk {
     return plan;
   }
 
+  [[nodiscard]] AccessNotes describe_accesses(const Gang& gang) const override {
+    const Lane& lane = inner_ ? *inner_ : general_;
+    AccessNotes notes;
+    note_accesses(lane, *lane.item.function, gang, notes);
+    return notes;
+  }
+
   [[nodiscard]] int instructions_per_item() const override {
     constexpr int scalar_penalty = 16;
     const Lane& lane = inner_ ? *inner_ : general_;

@@ -184,6 +184,7 @@ void Widener::widen(llvm::BasicBlock& block, const Mask& mask) {
   for (llvm::Instruction& instruction :
        llvm::make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
     const Shape shape = lanes_.shapes[&instruction];
+    lanes_.builder.SetCurrentDebugLocation(instruction.getDebugLoc());
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) && !runs_per_item(instruction)) {
       memory_.widen(instruction, mask);
       continue;

@@ -24,4 +24,6 @@ TableFiles write_table(llvm::StringRef target, llvm::StringRef header_path,
 /// `#include` for a file, or a UserError if its path cannot be written there.
 std::string include_line(llvm::StringRef path);
 
+std::string write_report(llvm::ArrayRef<GeneratedKernel> kernels);
+
 }  // namespace kiln::gen
