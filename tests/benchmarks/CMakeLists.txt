@@ -5,7 +5,7 @@ set(installed_peers "${PROJECT_BINARY_DIR}/peers")
 set(modules "${CMAKE_CURRENT_BINARY_DIR}/peers")
 add_subdirectory(peers)
 
-add_library(bench_workloads STATIC workloads.cpp ways_in.cpp harness/match.cpp harness/memory.cpp harness/options.cpp
+add_library(bench_workloads STATIC workloads.cpp ways_in.cpp harness/chart.cpp harness/match.cpp harness/memory.cpp harness/options.cpp
   harness/player.cpp harness/tables.cpp)
 add_compute_kernels(bench_workloads SOURCES kernels.hpp)
 target_include_directories(bench_workloads PUBLIC .)

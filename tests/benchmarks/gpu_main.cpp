@@ -98,6 +98,7 @@ bool compare(const Options& options, Size size, const std::string& title) {
     }
   }
   table.print_summary();
+  if (size == Size::large && !options.chart.empty()) table.draw(options.chart);
   return is_right;
 }
 

@@ -67,6 +67,7 @@ class Benchmark {
       table.add_row(name, play_and_note(name, problem, field, command));
     }
     table.print_summary();
+    if (size == Size::large && !options_.chart.empty()) table.draw(options_.chart);
   }
 
   void compare_launches() {

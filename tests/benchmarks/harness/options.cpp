@@ -18,6 +18,7 @@ Times Kiln's CPU code beside its peers, and prints Markdown tables.
   -c, --contestant NAMES  kiln, ispc, openmp-gcc, openmp-clang, opencl-intel, opencl-pocl, limit
   -t, --time SECONDS      how long to time each contestant on each row (default 0.14)
       --avx2              hold every contestant to AVX2
+      --chart FILE        draw the ratios at the large sizes, as SVG
   -h, --help              print this
 NAMES are parts of names, with commas between: -w matmul,blur -c kiln,openmp.
 
@@ -69,6 +70,7 @@ std::optional<Options> parse_options(int count, char** words) {
                                      {"contestant", required_argument, nullptr, 'c'},
                                      {"time", required_argument, nullptr, 't'},
                                      {"avx2", no_argument, nullptr, 'a'},
+                                     {"chart", required_argument, nullptr, 'p'},
                                      {"help", no_argument, nullptr, 'h'},
                                      {}};
   Options options;
@@ -80,6 +82,7 @@ std::optional<Options> parse_options(int count, char** words) {
       case 'c': options.contestants = parse_filter(optarg); break;
       case 't': options.duration = parse_seconds(optarg); break;
       case 'a': options.instruction_set = InstructionSet::avx2; break;
+      case 'p': options.chart = optarg; break;
       case 'h': std::cout << help; return std::nullopt;
       default: throw std::invalid_argument("--help lists the options");
     }

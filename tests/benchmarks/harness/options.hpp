@@ -21,6 +21,7 @@ struct Options {
   /// The words that these options came from.
   std::vector<std::string> command;
   Filter workloads, sizes, contestants;
+  std::string chart;
   Seconds duration{0.14};
   InstructionSet instruction_set = InstructionSet::native;
 };

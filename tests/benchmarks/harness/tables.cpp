@@ -62,7 +62,7 @@ void Comparison::add_row(const std::string& name, const std::vector<Result>& res
   }
   std::string ratio, share;
   if (kiln != nullptr && best_peer != nullptr)
-    ratio = "**" + with_decimals(ratios_.emplace_back(best_peer->time / kiln->time), 2) + "**";
+    ratio = "**" + with_decimals(bars_.emplace_back(Bar{name, best_peer->time / kiln->time}).ratio, 2) + "**";
   if (kiln != nullptr && limit != nullptr)
     share = with_decimals(100 * limit->time / kiln->time, 0) + "% of " + limit->detail;
   heading.insert(heading.end(), {"Best peer / Kiln", "Kiln's share of the limit", "Best peer"});
@@ -73,10 +73,12 @@ void Comparison::add_row(const std::string& name, const std::vector<Result>& res
 }
 
 void Comparison::print_summary() const {
-  if (ratios_.size() < 2) return;
-  std::cout << "\nBest peer / Kiln over " << ratios_.size() << " workloads: geometric mean **"
-            << with_decimals(geometric_mean(ratios_), 2) << "**, median **"
-            << with_decimals(median(ratios_), 2) << "**.\n";
+  std::vector<double> ratios(bars_.size());
+  std::ranges::transform(bars_, ratios.begin(), &Bar::ratio);
+  if (ratios.size() < 2) return;
+  std::cout << "\nBest peer / Kiln over " << ratios.size() << " workloads: geometric mean **"
+            << with_decimals(geometric_mean(ratios), 2) << "**, median **" << with_decimals(median(ratios), 2)
+            << "**.\n";
 }
 
 void print_against_first(const std::string& title, const std::vector<Column>& columns) {

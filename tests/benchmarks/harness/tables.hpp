@@ -1,6 +1,7 @@
 // Prints results as Markdown.
 #pragma once
 
+#include "harness/chart.hpp"
 #include "harness/match.hpp"
 
 #include <string>
@@ -17,11 +18,12 @@ class Comparison {
   void add_row(const std::string& name, const std::vector<Result>& results);
   /// The geometric mean and the median of the ratios, if there are several.
   void print_summary() const;
+  void draw(const std::string& path) const { write_chart(path, title_, bars_); }
 
  private:
   std::string title_;
   bool has_heading_ = false;
-  std::vector<double> ratios_;
+  std::vector<Bar> bars_;
 };
 
 struct Column {
