@@ -1,5 +1,6 @@
 find_package(TBB REQUIRED)
 find_package(Boost 1.81 REQUIRED)
+find_package(nlohmann_json 3.4 REQUIRED)
 
 # Shared, so that a program and its libraries have one set of devices, threads and caches.
 add_library(kiln SHARED
@@ -14,6 +15,7 @@ add_library(kiln SHARED
   managed_kernel.cpp
   outcome.cpp
   pack_by_name.cpp
+  rank.cpp
   reduction.cpp
   registry.cpp
   stream.cpp
@@ -26,12 +28,16 @@ add_library(kiln SHARED
   cpu/arena.cpp
   cpu/cpu_driver.cpp
   cpu/kernel_arguments.cpp
+  cpu/rank_share.cpp
   cpu/runner.cpp
   cpu/settings.cpp
   cpu/team.cpp
   reference/fibers.cpp
   reference/group.cpp
-  reference/reference_driver.cpp)
+  reference/reference_driver.cpp
+  trace/event_log.cpp
+  trace/shared_file.cpp
+  trace/trace.cpp)
 add_library(Kiln::kiln ALIAS kiln)
 set_target_properties(kiln PROPERTIES
   VERSION ${PROJECT_VERSION}
@@ -42,10 +48,15 @@ target_include_directories(kiln
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Generated code calls SLEEF's vector math. Its threads must not outlive the library, hence nodelete.
-target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers INTERFACE sleef)
+target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers nlohmann_json::nlohmann_json INTERFACE sleef)
 target_link_options(kiln PRIVATE LINKER:-z,nodelete)
 kiln_strict(kiln)
 # ThreadSanitizer cannot see into oneTBB's library, so it must not watch the half that is in headers.
 set_source_files_properties(cpu/arena.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 
 add_subdirectory(cuda)
+if(KILN_HAS_CUDA AND EXISTS "${KILN_CUDA_INCLUDE_DIR}/nvtx3/nvToolsExt.h")
+  target_sources(kiln PRIVATE trace/nvtx.cpp)
+else()
+  target_sources(kiln PRIVATE trace/no_nvtx.cpp)
+endif()

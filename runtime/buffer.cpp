@@ -20,7 +20,10 @@ Allocation::~Allocation() {
 }
 
 void Allocation::fill(std::span<const std::byte> element) {
-  if (!memory_.empty()) device_.driver().fill(memory_, element);
+  if (memory_.empty()) return;
+  trace::record(
+      [&] { return trace::Activity{"copy", "fill", {{"to", device_.name()}, {"bytes", memory_.size()}}}; },
+      [&] { device_.driver().fill(memory_, element); });
 }
 
 void copy_elements(const void* from, std::size_t from_count, void* to, std::size_t to_count,
@@ -28,7 +31,8 @@ void copy_elements(const void* from, std::size_t from_count, void* to, std::size
   if (from_count != to_count)
     fail("cannot copy ", from_count, " elements to a range of ", to_count, "; the sizes must be equal");
   const std::size_t bytes = from_count * element_size;
-  if (bytes != 0 && !cuda::copy_if_on_gpu(from, to, bytes)) std::memmove(to, from, bytes);
+  if (bytes == 0 || cuda::copy_if_on_gpu(from, to, bytes)) return;
+  trace::record([&] { return trace::copy("host", "host", bytes); }, [&] { std::memmove(to, from, bytes); });
 }
 
 }  // namespace kiln::detail

@@ -6,6 +6,7 @@
 #include "device_driver.hpp"
 #include "environment.hpp"
 #include "fail.hpp"
+#include "rank.hpp"
 
 namespace kiln {
 namespace {
@@ -14,12 +15,15 @@ Device choose_current() {
   const auto wanted = detail::environment("KILN_DEVICE");
   if (!wanted) {
     if (detail::is_checking()) return Device::cpu();
-    const auto gpus = cuda::usable_gpus(1);
-    return gpus.empty() ? Device::cpu() : gpus.front();
+    const auto gpu = cuda::default_gpu();
+    return gpu ? *gpu : Device::cpu();
   }
   if (wanted == "cpu") return Device::cpu();
   if (wanted == "reference") return Device::reference();
-  if (wanted == "cuda") return Device::cuda(0);
+  if (wanted == "cuda") {
+    const auto gpu = detail::own_rank() ? cuda::default_gpu() : std::nullopt;
+    return gpu ? *gpu : Device::cuda(0);
+  }
   constexpr std::string_view prefix = "cuda:";
   if (wanted->starts_with(prefix)) {
     if (const auto index = detail::parse_integer(wanted->substr(prefix.size()))) return Device::cuda(*index);
@@ -44,14 +48,16 @@ const std::string& Device::name() const { return driver_->name(); }
 
 Backend Device::backend() const { return driver_->backend(); }
 
-void Device::run(const detail::Call& call) const { detail::driver_for(call, *driver_).run(call); }
+void Device::run(const detail::Call& call) const {
+  detail::run_traced(call, detail::driver_for(call, *driver_));
+}
 
 ManagedCompiledKernel Device::prepare(std::string_view name, const CompilationOptions& options) const {
   return {*this, registry().at(name), options};
 }
 
 std::vector<Device> devices() {
-  std::vector<Device> all = cuda::usable_gpus(SIZE_MAX);
+  std::vector<Device> all = cuda::usable_gpus();
   all.insert(all.end(), {Device::cpu(), Device::reference()});
   return all;
 }

@@ -4,6 +4,7 @@
 #include <kiln/detail/call.hpp>
 
 #include "queue.hpp"
+#include "trace/trace.hpp"
 
 #include <cstddef>
 #include <memory>
@@ -48,6 +49,11 @@ class DeviceDriver {
   std::string name_;
   Backend backend_;
 };
+
+/// `driver.run(call)`, shown to the trace and to profilers.
+inline void run_traced(const Call& call, DeviceDriver& driver) {
+  trace::record([&] { return trace::launch(call, driver.name()); }, [&] { driver.run(call); });
+}
 
 DeviceDriver& cpu_driver();
 DeviceDriver& reference_driver();

@@ -67,7 +67,7 @@ class Worker {
   }
 
   std::exception_ptr attempt(const Call& call) noexcept try {
-    driver_.run(call);
+    run_traced(call, driver_);
     return nullptr;
   } catch (...) {
     return std::current_exception();

@@ -61,9 +61,13 @@ std::chrono::system_clock::time_point ManagedCompiledKernel::compilation_time() 
 void ManagedCompiledKernel::run(const detail::Call& call) const {
   const auto lease = state_->borrow();
   if (!lease) detail::fail("cannot launch '", info_->full_name, "': this prepared kernel was disposed");
-  const auto start = std::chrono::steady_clock::now();
-  detail::driver_for(call, device_.driver()).run_prepared(call, *lease->kernel);
-  record_execution(std::chrono::steady_clock::now() - start);
+  detail::DeviceDriver& driver = detail::driver_for(call, device_.driver());
+  const auto run_and_time = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    driver.run_prepared(call, *lease->kernel);
+    record_execution(std::chrono::steady_clock::now() - start);
+  };
+  trace::record([&] { return trace::launch(call, driver.name()); }, run_and_time);
 }
 
 void ManagedCompiledKernel::record_execution(Duration duration) const {

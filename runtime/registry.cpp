@@ -1,13 +1,12 @@
-// Each target leaves an ELF note that points to its table. Walking the notes of the loaded objects
-// needs no static initialiser, so the registry is whole before main and follows dlopen.
+// Walking the notes of the loaded objects needs no static initialiser, so the registry is whole before
+// main and follows dlopen.
 #include <kiln/registry.hpp>
 
 #include "fail.hpp"
+#include "kernel_notes.hpp"
 
-#include <elf.h>
 #include <link.h>
 
-#include <cstring>
 #include <mutex>
 #include <unordered_map>
 #include <unordered_set>
@@ -18,33 +17,14 @@ namespace {
 
 using Entries = std::vector<const KernelRegistrationInfo*>;
 
-constexpr std::string_view note_name{"Kiln", sizeof "Kiln"};
-
-void read_notes(const char* note, const char* end, std::size_t alignment, Entries& entries) {
-  const auto padded = [&](std::size_t size) { return (size + alignment - 1) / alignment * alignment; };
-  while (note + sizeof(ElfW(Nhdr)) <= end) {
-    const auto& header = *reinterpret_cast<const ElfW(Nhdr)*>(note);
-    const char* description = note + padded(sizeof header + header.n_namesz);
-    if (std::string_view(note + sizeof header, header.n_namesz) == note_name) {
-      std::int32_t distance = 0;
-      std::memcpy(&distance, description, sizeof distance);
-      const auto& table = *reinterpret_cast<const detail::Table*>(description + distance);
-      for (const KernelRegistrationInfo& entry : std::span(table.entries, table.size))
-        entries.push_back(&entry);
-    }
-    note = description + padded(header.n_descsz);
-  }
-}
-
 Entries loaded_entries() {
   Entries entries;
   dl_iterate_phdr(
       [](dl_phdr_info* object, std::size_t, void* found) {
-        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type != PT_NOTE) continue;
-          const auto* begin = reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
-          read_notes(begin, begin + segment.p_memsz, segment.p_align == 8 ? 8 : 4,
-                     *static_cast<Entries*>(found));
+        for (const auto* table :
+             detail::tables_in(object->dlpi_addr, {object->dlpi_phdr, object->dlpi_phnum})) {
+          for (const KernelRegistrationInfo& entry : std::span(table->entries, table->size))
+            static_cast<Entries*>(found)->push_back(&entry);
         }
         return 0;
       },

@@ -18,9 +18,21 @@ Stream::Stream(Stream&& other) noexcept = default;
 Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
-void Stream::submit(const detail::Call& call) { queue().submit(call); }
+void Stream::submit(const detail::Call& call) {
+  const auto describe = [&] {
+    trace::Activity activity = trace::launch(call, detail::driver_for(call.info(), device_.driver()).name());
+    // The host's launches are recorded again when they run. Of a GPU's, the host sees only this.
+    if (device_.backend() == Backend::cpu) activity.category = "stream";
+    activity.name.insert(0, "submit ");
+    return activity;
+  };
+  trace::record(describe, [&] { queue().submit(call); });
+}
 
-void Stream::wait() { queue().wait(); }
+void Stream::wait() {
+  trace::record([&] { return trace::Activity{"stream", "wait", {{"device", device_.name()}}}; },
+                [&] { queue().wait(); });
+}
 
 CUstream_st* Stream::native_handle() const { return queue().native_handle(); }
 

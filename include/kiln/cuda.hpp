@@ -24,6 +24,9 @@ using kiln::ManagedCompiledKernel;
 std::string why_no_nvrtc();
 inline bool nvrtc_available() { return why_no_nvrtc().empty(); }
 
+/// How many GPUs the driver sees, usable or not; zero without a driver.
+int gpu_count();
+
 /// Why no GPU is usable; empty if one is.
 std::string why_no_gpu();
 

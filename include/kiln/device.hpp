@@ -21,7 +21,8 @@ class DeviceDriver;
 /// A place where kernels run. Cheap to copy, and valid for the life of the process.
 class Device {
  public:
-  /// The one that KILN_DEVICE names; without it, the first usable GPU, else the CPU.
+  /// The one that KILN_DEVICE names; without it, the first usable GPU, else the CPU. MPI ranks on
+  /// one node take its GPUs in turn.
   static Device current();
   static Device cpu();
   /// Throws, saying why, if that GPU is absent or unusable.

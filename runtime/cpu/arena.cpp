@@ -10,7 +10,8 @@
 namespace kiln::detail {
 namespace {
 
-/// Without KILN_THREADS, launches share the caller's arena, and so compose with its own parallelism.
+/// Without a set number of threads, launches share the caller's arena, and so compose with its own
+/// parallelism.
 tbb::task_arena* own_arena() {
   static tbb::task_arena* const arena = []() -> tbb::task_arena* {
     const auto threads = cpu_settings().threads;

@@ -37,7 +37,9 @@ void detail::invoke_on_cpu(const KernelCode& code, const KernelArguments& argume
   if (start == end) return;
   if (arguments.checked_) return arguments.checked_->run(start, end);
   const Runner runner(call, *arguments.outcome_);
-  for_each_box(call.box().end, start, end, [&](const Box& box) { runner.run(start++, box); });
+  trace::record(
+      [&] { return trace::launch(call, "cpu_invoker"); },
+      [&] { for_each_box(call.box().end, start, end, [&](const Box& box) { runner.run(start++, box); }); });
 }
 
 }  // namespace kiln

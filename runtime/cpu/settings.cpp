@@ -1,5 +1,6 @@
 #include "cpu/settings.hpp"
 
+#include "cpu/rank_share.hpp"
 #include "environment.hpp"
 #include "fail.hpp"
 
@@ -38,7 +39,7 @@ InstructionSet choose_instruction_set() {
 
 std::optional<int> choose_threads() {
   const auto wanted = environment("KILN_THREADS");
-  if (!wanted) return std::nullopt;
+  if (!wanted) return threads_of_rank();
   const auto threads = parse_integer(*wanted);
   if (!threads || *threads < 1 || *threads > most_threads)
     fail("KILN_THREADS is '", *wanted, "'; it must be a whole number from 1 to ", most_threads);

@@ -31,16 +31,19 @@ set(toolkit_sources
   cache_entry.cpp
   cache_folder.cpp
   compile.cpp
+  compile_ahead.cpp
   context.cpp
   copy.cpp
   create_enhanced.cpp
   cubin.cpp
   failure_log.cpp
+  find_images.cpp
   find_nvrtc.cpp
   geometry.cpp
   gpu.cpp
   gpu_queue.cpp
   gpus.cpp
+  image_file.cpp
   launch.cpp
   module.cpp
   nvrtc.cpp
@@ -49,7 +52,8 @@ set(toolkit_sources
   program.cpp
   residence.cpp
   shared_library.cpp
-  staging.cpp)
+  staging.cpp
+  supplier.cpp)
 target_sources(kiln PRIVATE ${toolkit_sources})
 target_include_directories(kiln SYSTEM PRIVATE "${KILN_CUDA_INCLUDE_DIR}" "${KILN_XXHASH_INCLUDE_DIR}")
 target_link_libraries(kiln PRIVATE "${KILN_XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})

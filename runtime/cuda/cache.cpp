@@ -162,6 +162,8 @@ std::shared_ptr<const CompiledKernel> KernelCache::compile(const KernelRegistrat
   return tiers_->get({info, architecture, options, default_nvrtc()});
 }
 
+std::string KernelCache::folder() const { return tiers_->folder().path(); }
+
 std::vector<CachedKernel> KernelCache::entries() const { return tiers_->entries(); }
 
 CacheStatistics KernelCache::statistics() const { return tiers_->statistics(); }

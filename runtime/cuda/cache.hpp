@@ -21,6 +21,7 @@ class KernelCache::Tiers {
 
   std::shared_ptr<const CompiledKernel> get(const CompileRequest& request);
 
+  [[nodiscard]] const CacheFolder& folder() const { return folder_; }
   [[nodiscard]] std::vector<CachedKernel> entries() const;
   [[nodiscard]] CacheStatistics statistics() const;
   void clear();

@@ -6,20 +6,17 @@
 #include <iomanip>
 
 namespace kiln::cuda {
-namespace {
 
-/// Raise the number when a stored field changes, or a flag that every compilation gets.
-constexpr std::string_view format = "kiln-cuda-cache 1\n";
-
-}  // namespace
-
-std::string cache_key(const CompileRequest& request) {
-  const auto& [info, architecture, options, nvrtc] = request;
-  const std::string bytes = encoded(format, info.name, info.cuda_entry_point, info.cuda_source, architecture,
-                                    options, nvrtc.identity());
+std::string long_hash(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return detail::concatenate(std::hex, std::setfill('0'), std::setw(16), hash.high64, std::setw(16),
                              hash.low64);
+}
+
+std::string cache_key(const CompileRequest& request) {
+  const auto& [info, architecture, options, nvrtc] = request;
+  return long_hash(encoded(entry_format, info.name, info.cuda_entry_point, info.cuda_source, architecture,
+                           options, nvrtc.identity()));
 }
 
 CacheEntry make_entry(const CompileRequest& request, const CompiledKernel& kernel) {
@@ -31,12 +28,12 @@ CacheEntry make_entry(const CompileRequest& request, const CompiledKernel& kerne
 
 std::string to_bytes(const CacheEntry& entry) {
   const std::string payload = encoded(entry);
-  return std::string(format) + encoded(hash_bytes(payload)) + payload;
+  return std::string(entry_format) + encoded(hash_bytes(payload)) + payload;
 }
 
 std::optional<CacheEntry> from_bytes(std::string_view bytes, std::string_view key) {
-  if (!bytes.starts_with(format)) return std::nullopt;
-  bytes.remove_prefix(format.size());
+  if (!bytes.starts_with(entry_format)) return std::nullopt;
+  bytes.remove_prefix(entry_format.size());
   std::uint64_t checksum = 0;
   if (!decode(bytes, checksum) || checksum != hash_bytes(bytes)) return std::nullopt;
   CacheEntry entry;

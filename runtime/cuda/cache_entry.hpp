@@ -11,6 +11,10 @@
 
 namespace kiln::cuda {
 
+/// Raise the number when a stored field changes, or a flag that every compilation gets. That retires
+/// what was compiled ahead, too.
+inline constexpr std::string_view entry_format = "kiln-cuda-cache 1\n";
+
 struct CacheEntry {
   std::string key;
   std::uint64_t options_hash = 0;
@@ -18,7 +22,10 @@ struct CacheEntry {
   CompiledKernel kernel;
 };
 
-/// A 128-bit hash, in hexadecimal, of all that the request holds.
+/// 128 bits, in hexadecimal.
+std::string long_hash(std::string_view bytes);
+
+/// A hash of all that the request holds.
 std::string cache_key(const CompileRequest& request);
 
 CacheEntry make_entry(const CompileRequest& request, const CompiledKernel& kernel);

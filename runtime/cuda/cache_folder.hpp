@@ -30,6 +30,7 @@ class CacheFolder {
   [[nodiscard]] bool write(std::string_view key, std::string_view bytes) const;
   void mark_used(std::string_view key) const;
 
+  [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
   /// Most recently used first.
   [[nodiscard]] std::vector<File> files() const;
   void clear() const { shrink_to(0); }

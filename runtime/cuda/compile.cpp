@@ -10,6 +10,7 @@
 #include "environment.hpp"
 #include "fail.hpp"
 #include "rounding.hpp"
+#include "trace/trace.hpp"
 
 #include <algorithm>
 
@@ -113,7 +114,9 @@ CompiledKernel compile_afresh(const CompileRequest& request) {
 
   const std::vector<std::string> flags = flags_for(request, kernel.compute_capability);
   const auto start = std::chrono::steady_clock::now();
-  Nvrtc::Output output = request.nvrtc.compile(info, flags);
+  Nvrtc::Output output;
+  trace::record([&] { return trace::compilation(info, request.architecture); },
+                [&] { output = request.nvrtc.compile(info, flags); });
   kernel.compilation_time = std::chrono::steady_clock::now() - start;
   kernel.compiled_at = std::chrono::system_clock::now();
   kernel.ptx = std::move(output.ptx);

@@ -27,12 +27,8 @@ void wait_for_default_stream(const Context& context) {
   Lane{context, CU_STREAM_LEGACY}.synchronize();
 }
 
-}  // namespace
-
-bool copy_if_on_gpu(const void* from, void* to, std::size_t bytes) {
-  const Context* source = context_holding(from);
-  const Context* target = context_holding(to);
-  if (source == nullptr && target == nullptr) return false;
+void copy_between(const Context* source, const void* from, const Context* target, void* to,
+                  std::size_t bytes) {
   const Lane lane{target != nullptr ? *target : *source};
   const Context::Scope scope(lane.context);
   if (source == nullptr) {
@@ -47,6 +43,20 @@ bool copy_if_on_gpu(const void* from, void* to, std::size_t bytes) {
                        lane.stream);
   }
   lane.synchronize();
+}
+
+std::string_view name_of(const Context* context) {
+  return context != nullptr ? std::string_view(context->gpu().name) : "host";
+}
+
+}  // namespace
+
+bool copy_if_on_gpu(const void* from, void* to, std::size_t bytes) {
+  const Context* source = context_holding(from);
+  const Context* target = context_holding(to);
+  if (source == nullptr && target == nullptr) return false;
+  trace::record([&] { return trace::copy(name_of(source), name_of(target), bytes); },
+                [&] { copy_between(source, from, target, to, bytes); });
   return true;
 }
 

@@ -78,9 +78,8 @@ const Nvrtc& default_nvrtc() {
 
 const Nvrtc& nvrtc_for(ComputeCapability capability, CudaVersion driver) {
   return first_nvrtc([&](const Nvrtc& nvrtc) {
-    // Within one major release, an older driver still loads cubins, though not PTX.
-    const bool needs_ptx = nvrtc.target_for(capability) != capability;
-    if (needs_ptx ? driver < nvrtc.version() : driver.major < nvrtc.version().major)
+    const Code code = nvrtc.target_for(capability) == capability ? Code::cubin : Code::ptx;
+    if (!can_load(driver, nvrtc.version(), code))
       fail("the driver supports CUDA ", driver, ", which is older than NVRTC ", nvrtc.version(),
            " and cannot load its code");
   });

@@ -1,7 +1,5 @@
 #include "cuda/gpu.hpp"
 
-#include "cuda/cache.hpp"
-#include "cuda/find_nvrtc.hpp"
 #include "cuda/gpu_queue.hpp"
 #include "cuda/module.hpp"
 #include "cuda/record.hpp"
@@ -37,12 +35,12 @@ DeviceLimits DeviceLimits::of(Device device) { return Gpu::of(device).context().
 
 Gpu::Gpu(const GpuProperties& properties)
     : DeviceDriver(properties.name, Backend::cuda),
-      nvrtc_(nvrtc_for(properties.limits.compute_capability, driver_version())),
+      supplier_(properties.limits.compute_capability, driver_version()),
       context_(properties) {}
 
 std::shared_ptr<const CompiledKernel> Gpu::compile(const KernelRegistrationInfo& info,
                                                    const CompilationOptions& options) const {
-  return cache().tiers().get({info, context_.gpu().limits.architecture, options, nvrtc_});
+  return supplier_.get(info, options);
 }
 
 std::shared_ptr<const CompiledKernel> Gpu::load(CompiledKernel kernel, const CompilationOptions& options) {

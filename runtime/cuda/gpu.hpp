@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cuda/context.hpp"
-#include "cuda/nvrtc.hpp"
 #include "cuda/program.hpp"
+#include "cuda/supplier.hpp"
 #include "device_driver.hpp"
 
 #include <cstdint>
@@ -43,7 +43,7 @@ class Gpu final : public detail::DeviceDriver {
  private:
   void run_and_wait(const detail::Call& call, const Launchable& launchable) const;
 
-  const Nvrtc& nvrtc_;  // First, so that a GPU that has no compiler gets no context.
+  Supplier supplier_;  // First, so that a GPU for which there is no code gets no context.
   Context context_;
   std::shared_mutex programs_mutex_;
   /// By the hash of their source: an address may be reused after a library is unloaded.

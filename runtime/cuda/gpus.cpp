@@ -7,6 +7,7 @@
 #include "cuda/gpu.hpp"
 #include "cuda/residence.hpp"
 #include "fail.hpp"
+#include "rank.hpp"
 
 #include <atomic>
 
@@ -35,15 +36,29 @@ struct Search {
   std::string problems;
 };
 
-Search search(std::size_t at_most) {
+/// Goes round from `first`.
+Search search(std::size_t at_most, std::size_t first = 0) {
   Search result;
   std::size_t count = 0;
   result.problems = problem_with([&] { count = all_gpus().size(); });
-  for (std::size_t index = 0; index < count && result.usable.size() < at_most; ++index) {
-    const std::string problem = problem_with([&] { result.usable.push_back(gpu(static_cast<int>(index))); });
-    result.problems += concatenate(index == 0 ? "" : "\n", problem);
+  for (std::size_t step = 0; step < count && result.usable.size() < at_most; ++step) {
+    const auto index = static_cast<int>((first + step) % count);
+    const std::string problem = problem_with([&] { result.usable.push_back(gpu(index)); });
+    result.problems += concatenate(step == 0 ? "" : "\n", problem);
   }
   return result;
+}
+
+/// Deals out the GPUs for which there is code, which takes no context to tell.
+int dealt_to(const detail::Rank& rank) {
+  std::vector<int> fit;
+  for (int index = 0; index < gpu_count(); ++index) {
+    ignoring_errors([&] {
+      const Supplier exists(GpuProperties::of(index).limits.compute_capability, driver_version());
+      fit.push_back(index);
+    });
+  }
+  return fit.empty() ? 0 : fit[rank.on_node % fit.size()];
 }
 
 }  // namespace
@@ -60,7 +75,17 @@ Device gpu(int index) try {
   fail("there is no usable device cuda:", index, ": ", error.what());
 }
 
-std::vector<Device> usable_gpus(std::size_t at_most) { return search(at_most).usable; }
+int gpu_count() try { return static_cast<int>(all_gpus().size()); } catch (const Error&) {
+  return 0;
+}
+
+std::vector<Device> usable_gpus() { return search(SIZE_MAX).usable; }
+
+std::optional<Device> default_gpu() {
+  const auto rank = detail::own_rank();
+  const std::vector<Device> found = search(1, rank ? dealt_to(*rank) : 0).usable;
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
 
 std::string why_no_gpu() {
   const Search result = search(1);

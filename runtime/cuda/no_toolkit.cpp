@@ -1,5 +1,6 @@
 // Takes the place of all that needs the CUDA Toolkit's headers, in a build without them.
 #include <kiln/cuda.hpp>
+#include <kiln/cuda/compile_ahead.hpp>
 
 #include "cuda/gpus.hpp"
 #include "cuda/occupancy.hpp"
@@ -16,7 +17,9 @@ std::string why_no_gpu() { return reason; }
 std::string why_no_nvrtc() { return reason; }
 
 Device gpu(int index) { detail::fail("there is no usable device cuda:", index, ": ", reason); }
-std::vector<Device> usable_gpus(std::size_t /*at_most*/) { return {}; }
+int gpu_count() { return 0; }
+std::vector<Device> usable_gpus() { return {}; }
+std::optional<Device> default_gpu() { return std::nullopt; }
 bool copy_if_on_gpu(const void* /*from*/, void* /*to*/, std::size_t /*bytes*/) { return false; }
 void refuse_gpu_memory(const detail::Call& /*call*/, const detail::DeviceDriver& /*host*/) {}
 
@@ -34,12 +37,17 @@ std::shared_ptr<const CompiledKernel> create_enhanced(Device /*device*/, std::st
   detail::fail(reason);
 }
 
+std::size_t compile_ahead(const AheadOfTime& /*job*/, const std::filesystem::path& /*file*/) {
+  detail::fail(reason);
+}
+
 /// Nothing is ever compiled, so the cache stays empty.
 class KernelCache::Tiers {};
 
 KernelCache::KernelCache(const std::string& /*folder*/, std::size_t /*capacity*/) {}
 KernelCache::~KernelCache() = default;
 std::vector<CachedKernel> KernelCache::entries() const { return {}; }
+std::string KernelCache::folder() const { return {}; }
 CacheStatistics KernelCache::statistics() const { return {}; }
 void KernelCache::clear() {}
 

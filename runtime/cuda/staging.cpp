@@ -1,6 +1,7 @@
 #include "cuda/staging.hpp"
 
 #include "cuda/pinned.hpp"
+#include "trace/trace.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -45,7 +46,10 @@ Staging::Staging(const Lane& lane, HostRanges ranges)
     : lane_(lane),
       regions_(lay_out(merged(std::move(ranges)))),
       memory_(lane, empty() ? 0 : regions_.back().offset + regions_.back().host.size()) {
-  for (const auto& [host, offset] : regions_) upload_pageable(lane_, host, memory_.address() + offset);
+  for (const Region& region : regions_) {
+    trace::record([&] { return trace::copy("host", lane.context.gpu().name, region.host.size()); },
+                  [&] { upload_pageable(lane_, region.host, memory_.address() + region.offset); });
+  }
 }
 
 CUdeviceptr Staging::address_of(const std::byte* host) const {
@@ -55,8 +59,10 @@ CUdeviceptr Staging::address_of(const std::byte* host) const {
 }
 
 void Staging::copy_back(HostRanges written) const {
-  for (const std::span range : merged(std::move(written)))
-    download_pageable(lane_, address_of(range.data()), range);
+  for (const std::span range : merged(std::move(written))) {
+    trace::record([&] { return trace::copy(lane_.context.gpu().name, "host", range.size()); },
+                  [&] { download_pageable(lane_, address_of(range.data()), range); });
+  }
 }
 
 }  // namespace kiln::cuda

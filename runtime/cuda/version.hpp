@@ -16,4 +16,11 @@ struct CudaVersion {
   }
 };
 
+enum class Code : bool { cubin, ptx };
+
+/// Within one major release, an older driver still loads cubins, though not PTX.
+constexpr bool can_load(CudaVersion driver, CudaVersion compiler, Code code) {
+  return code == Code::ptx ? driver >= compiler : driver.major >= compiler.major;
+}
+
 }  // namespace kiln::cuda

@@ -39,6 +39,8 @@ class KernelCache {
                                                 std::string_view architecture,
                                                 const CompilationOptions& options = {});
 
+  /// Empty if the cache lives in memory alone.
+  [[nodiscard]] std::string folder() const;
   /// What is in memory or in the folder, most recently used first.
   [[nodiscard]] std::vector<CachedKernel> entries() const;
   [[nodiscard]] CacheStatistics statistics() const;
