@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KILN_BUILD_TESTS "Build the tests and samples" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_COMMAND "Build the kiln command, which needs CLI11" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,6 +26,9 @@ if(KILN_SANITIZE)
   add_link_options(-fsanitize=${KILN_SANITIZE})
 endif()
 add_subdirectory(runtime)
+if(KILN_BUILD_COMMAND)
+  add_subdirectory(tools)
+endif()
 include(cmake/AddComputeKernels.cmake)
 include(cmake/Install.cmake)
 

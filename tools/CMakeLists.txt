@@ -1,0 +1,21 @@
+find_package(CLI11 2.1 REQUIRED)
+
+# The target `kiln` is the library.
+add_executable(kiln-command binary.cpp cache.cpp compile.cpp devices.cpp main.cpp)
+# Position independence leaves the low addresses free, where a program without it must be mapped.
+include(CheckPIESupported)
+check_pie_supported(LANGUAGES CXX)
+file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(kiln-command PROPERTIES
+  OUTPUT_NAME kiln
+  POSITION_INDEPENDENT_CODE ON
+  INSTALL_RPATH "$ORIGIN/${to_libraries}")
+target_include_directories(kiln-command PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+target_compile_definitions(kiln-command PRIVATE
+  "KILN_VERSION=\"${PROJECT_VERSION}\"" "KILN_SONAME=\"$<TARGET_SONAME_FILE_NAME:kiln>\"")
+target_link_libraries(kiln-command PRIVATE Kiln::kiln CLI11::CLI11)
+# Optimising the parser of the command line would only slow the build.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+kiln_strict(kiln-command)
+
+install(TARGETS kiln-command)
