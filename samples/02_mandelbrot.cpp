@@ -1,5 +1,5 @@
 // Items of a two-dimensional kernel loop for different times, and still run in SIMD lanes. The same
-// launch works on every device. Usage: 02_mandelbrot [picture.png]
+// launch works on every device.
 #include <kiln/kiln.hpp>
 
 #include "image.hpp"
@@ -64,4 +64,4 @@ bool lesson(const Arguments& arguments) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_sample(argc, argv, lesson); }
+int main(int argc, char** argv) { return run_sample(argc, argv, lesson, "[mandelbrot.png]"); }

@@ -1,5 +1,5 @@
 // Clamp at the borders as you would in plain C++: Kiln runs a version without the clamps wherever they
-// cannot act. Usage: 03_blur [picture.png or .jpg] [blurred.png]
+// cannot act.
 #include <kiln/kiln.hpp>
 
 #include "image.hpp"
@@ -10,25 +10,32 @@
 
 namespace {
 
+constexpr int usual_radius = 6;
+
 KILN_KERNEL void blur(kiln::View<const Pixel, 2> in, kiln::View<Pixel, 2> out, int radius) {
   const auto [x, y, z] = kiln::thread_id();
   float red = 0;
   float green = 0;
   float blue = 0;
+  float alpha = 0;
   float total = 0;
   for (int dy = -radius; dy <= radius; ++dy) {
     for (int dx = -radius; dx <= radius; ++dx) {
       const float weight =
           std::exp(-2.0F * static_cast<float>(dx * dx + dy * dy) / static_cast<float>(radius * radius));
       const Pixel& pixel = in(std::clamp(y + dy, 0, in.height() - 1), std::clamp(x + dx, 0, in.width() - 1));
-      red += weight * pixel.red;
-      green += weight * pixel.green;
-      blue += weight * pixel.blue;
+      const float cover = weight * pixel.alpha;  // What is transparent has no colour to spread.
+      red += cover * pixel.red;
+      green += cover * pixel.green;
+      blue += cover * pixel.blue;
+      alpha += cover;
       total += weight;
     }
   }
-  const auto mean = [&](float sum) { return static_cast<std::uint8_t>(std::lround(sum / total)); };
-  out(y, x) = {mean(red), mean(green), mean(blue)};
+  const auto mean = [](float sum, float weights) {
+    return static_cast<std::uint8_t>(weights > 0 ? std::lround(sum / weights) : 0);
+  };
+  out(y, x) = {mean(red, alpha), mean(green, alpha), mean(blue, alpha), mean(alpha, total)};
 }
 
 Image chequerboard() {
@@ -39,17 +46,19 @@ Image chequerboard() {
   return image;
 }
 
-Image blurred(const Image& image, const kiln::Device& device) {
+Image blurred(const Image& image, const kiln::Device& device, int radius = usual_radius) {
   Image result(image.width, image.height);
   device.launch<blur>(kiln::View<const Pixel, 2>(image.pixels, image.height, image.width),
-                      kiln::View<Pixel, 2>(result.pixels, image.height, image.width), 6);
+                      kiln::View<Pixel, 2>(result.pixels, image.height, image.width), radius);
   return result;
 }
 
 bool lesson(const Arguments& arguments) {
   const kiln::Device device = kiln::Device::current();
-  write_png(arguments.size() > 1 ? arguments[1] : "blurred.png",
-            blurred(arguments.empty() ? chequerboard() : read_image(arguments[0]), device));
+  const int radius = number_in(arguments, 2, usual_radius, 50);
+  const Image image = arguments.empty() ? chequerboard() : read_image(arguments[0]);
+  std::printf("Blurring %d x %d pixels on %s\n", image.width, image.height, device.name().c_str());
+  write_png(arguments.size() > 1 ? arguments[1] : "blurred.png", blurred(image, device, radius));
   // The `reference` device runs the plain function, and so gives a second opinion.
   const auto is_close = [](Pixel a, Pixel b) {
     return std::max({std::abs(a.red - b.red), std::abs(a.green - b.green), std::abs(a.blue - b.blue)}) <= 1;
@@ -60,4 +69,6 @@ bool lesson(const Arguments& arguments) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_sample(argc, argv, lesson); }
+int main(int argc, char** argv) {
+  return run_sample(argc, argv, lesson, "[picture.png or .jpg] [blurred.png] [radius]");
+}

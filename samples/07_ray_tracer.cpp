@@ -1,5 +1,4 @@
 // A path tracer in ordinary C++: GLM, std::optional and <random>, none of them annotated.
-// Usage: 07_ray_tracer [picture.png]
 #include <kiln/kiln.hpp>
 
 #include "image.hpp"
@@ -84,7 +83,14 @@ KILN_KERNEL void render(std::span<const Sphere> spheres, Sky sky, int samples, k
 }
 
 Image picture_of(const std::vector<Sphere>& spheres, const Sky& sky, Image image, int samples) {
-  kiln::launch<render>(spheres, sky, samples, kiln::View<Pixel, 2>(image.pixels, image.height, image.width));
+  const kiln::View<Pixel, 2> picture(image.pixels, image.height, image.width);
+  // A band of rows at a time, so that there is progress to show.
+  constexpr int band = 44;
+  for (int row = 0; row < image.height; row += band) {
+    kiln::launch<render>(kiln::Extent{image.width, std::min(band, image.height - row)}.at(0, row), spheres,
+                         sky, samples, picture);
+    if (image.height > band) show_progress(row / band + 1, (image.height + band - 1) / band);
+  }
   return image;
 }
 
@@ -105,4 +111,4 @@ bool lesson(const Arguments& arguments) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_sample(argc, argv, lesson); }
+int main(int argc, char** argv) { return run_sample(argc, argv, lesson, "[spheres.png]"); }

@@ -1,6 +1,12 @@
+find_package(PNG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JPEG_LIBRARIES REQUIRED IMPORTED_TARGET libturbojpeg libexif)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+
 add_library(sample_support STATIC support/image.cpp)
 target_include_directories(sample_support PUBLIC support)
-target_link_libraries(sample_support PRIVATE stb)
+target_link_libraries(sample_support PRIVATE PNG::PNG PkgConfig::JPEG_LIBRARIES)
 kiln_strict(sample_support)
 
 # Each sample checks its own result, and so is a test too.
@@ -12,10 +18,14 @@ function(add_sample name)
   add_test(NAME sample.${name} COMMAND ${name} ${ARGN})
 endfunction()
 
-add_sample(01_saxpy)              # One kernel, one launch.
-add_sample(02_mandelbrot)         # Two dimensions, and every device.
-add_sample(03_blur)               # Views and structs. Blurs a picture of your own.
-add_sample(04_nbody)              # Buffers that stay on the device, and a Sum.
-add_sample(05_compaction)         # Groups: a prefix sum.
-add_sample(06_lattice_boltzmann)  # Aggregates of views, and constant tables.
-add_sample(07_ray_tracer)         # GLM, <optional> and <random>.
+add_sample(01_saxpy)
+add_sample(02_mandelbrot)
+add_sample(03_blur)
+add_sample(04_nbody)
+add_sample(05_compaction)
+add_sample(06_lattice_boltzmann)
+add_sample(07_ray_tracer)
+add_sample(08_histogram)
+add_sample(09_streams)
+add_sample(10_heat 40 50)
+target_link_libraries(10_heat PRIVATE MPI::MPI_CXX)

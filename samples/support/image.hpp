@@ -5,7 +5,7 @@
 #include <vector>
 
 struct Pixel {
-  std::uint8_t red, green, blue;
+  std::uint8_t red, green, blue, alpha = 255;
   friend bool operator==(const Pixel&, const Pixel&) = default;
 };
 
@@ -17,6 +17,7 @@ struct Image {
   std::vector<Pixel> pixels;
 };
 
-/// Reads a PNG or JPEG. Both throw a std::runtime_error that names the file.
+/// Reads a PNG or JPEG as 8-bit RGBA, turned the way that its camera was held. Both throw a
+/// std::runtime_error that names the file and the cause.
 Image read_image(const std::string& path);
 void write_png(const std::string& path, const Image& image);
