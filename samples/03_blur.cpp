@@ -48,8 +48,20 @@ Image chequerboard() {
 
 Image blurred(const Image& image, const kiln::Device& device, int radius = usual_radius) {
   Image result(image.width, image.height);
-  device.launch<blur>(kiln::View<const Pixel, 2>(image.pixels, image.height, image.width),
-                      kiln::View<Pixel, 2>(result.pixels, image.height, image.width), radius);
+  const kiln::View<const Pixel, 2> in(image.pixels, image.height, image.width);
+  const kiln::View<Pixel, 2> out(result.pixels, image.height, image.width);
+  if (image.pixels.size() < 1'000'000) {
+    device.launch<blur>(in, out, radius);
+    return result;
+  }
+  // An Extent launches a part of the picture: here a band at a time, so that there is progress to show.
+  constexpr int bands = 10;
+  for (int band = 0; band < bands; ++band) {
+    const int top = image.height * band / bands;
+    const int bottom = image.height * (band + 1) / bands;
+    device.launch<blur>(kiln::Extent{image.width, bottom - top}.at(0, top), in, out, radius);
+    show_progress(band + 1, bands);
+  }
   return result;
 }
 

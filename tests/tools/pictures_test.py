@@ -38,6 +38,11 @@ class Blur(Case):
         # The weights are 0.054, 0.244, 0.403, 0.244 and 0.054.
         self.assertEqual(list(self.blurred(edge).getchannel("R").tobytes()), [0, 0, 14, 76, 179, 241, 255, 255])
 
+    def test_the_bands_of_a_large_picture_join(self):
+        stripes = Image.frombytes("L", (1000, 1003), (bytes([0] * 1000) + bytes([255] * 1000)) * 502)
+        large, narrow = self.blurred(stripes), self.blurred(stripes.crop((0, 0, 20, 1003)))
+        self.assertEqual(large.crop((0, 0, 20, 1003)).tobytes(), narrow.tobytes())
+
     def test_each_kind_of_file_is_read_as_pillow_reads_it(self):
         kinds = [(mode, "in.png", {}) for mode in ("1", "L", "LA", "P", "RGB")]
         kinds += [("P", "in.png", {"transparency": 0}), ("RGB", "misnamed.jpg", {"format": "PNG"})]
