@@ -1,6 +1,5 @@
 find_package(TBB REQUIRED)
 find_package(Boost 1.81 REQUIRED)
-find_package(nlohmann_json 3.4 REQUIRED)
 
 # Shared, so that a program and its libraries have one set of devices, threads and caches.
 add_library(kiln SHARED
@@ -48,13 +47,17 @@ target_include_directories(kiln
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Generated code calls SLEEF's vector math. Its threads must not outlive the library, hence nodelete.
-target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers nlohmann_json::nlohmann_json INTERFACE sleef)
+target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers INTERFACE sleef)
 target_link_options(kiln PRIVATE LINKER:-z,nodelete)
 kiln_strict(kiln)
 # ThreadSanitizer cannot see into oneTBB's library, so it must not watch the half that is in headers.
 set_source_files_properties(cpu/arena.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 
 add_subdirectory(cuda)
+
+# For the trace, and for profilers. Both are headers alone.
+find_package(nlohmann_json 3.4 REQUIRED)
+target_link_libraries(kiln PRIVATE nlohmann_json::nlohmann_json)
 if(KILN_HAS_CUDA AND EXISTS "${KILN_CUDA_INCLUDE_DIR}/nvtx3/nvToolsExt.h")
   target_sources(kiln PRIVATE trace/nvtx.cpp)
 else()
