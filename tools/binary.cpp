@@ -172,6 +172,12 @@ Binary::Binary(const std::string& path) {
       for (const std::string_view text :
            {kernel.name, kernel.full_name, kernel.cuda_source, kernel.cuda_entry_point})
         loader.check(text.data(), text.size());
+      const std::span variants = kernel.code->cuda_variants;
+      loader.check(variants.data(), variants.size());
+      for (const detail::CudaVariant& variant : variants) {
+        for (const std::string_view text : {variant.name, variant.source})
+          loader.check(text.data(), text.size());
+      }
       kernels_.push_back(&kernel);
     }
   }

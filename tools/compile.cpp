@@ -40,8 +40,10 @@ std::vector<std::string> linked_libraries(const std::string& binary) {
 }
 
 void print_image(const KernelRegistrationInfo& info, const CompiledKernel& image) {
-  std::printf("%-12s %8zu bytes  %s\n", image.architecture.c_str(), image.binary().size(),
-              std::string(info.full_name).c_str());
+  std::string name(info.full_name);
+  for (const detail::CudaVariant& variant : info.code->cuda_variants)
+    if (variant.source == info.cuda_source) name += detail::concatenate(" (", variant.name, ')');
+  std::printf("%-12s %8zu bytes  %s\n", image.architecture.c_str(), image.binary().size(), name.c_str());
   std::fflush(stdout);
 }
 

@@ -33,6 +33,10 @@ class Ahead(Case):
         for gpu in 80, 90:
             self.assertEqual(self.run_on(gpu, "compute"), f"9 on cuda:0 (stand-in for sm_{gpu}), after 0 compilations")
 
+    def test_tuned_variants_are_compiled_too(self):
+        self.assertRegex(self.compile("sm_90"), r"bytes  add \(.+\)")
+        self.assertRegex(self.run_on(90, "compute", KILN_CUDA_TUNING="always"), "^9 on cuda")
+
     def test_any_linking_is_read(self):
         self.compile("sm_90")
         self.output("strip", "-o", "stripped", "app")
