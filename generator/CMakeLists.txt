@@ -42,6 +42,7 @@ target_sources(kiln_generator PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/library_bitco
 
 add_executable(kiln-gen main.cpp)
 add_executable(Kiln::kiln-gen ALIAS kiln-gen)
+target_compile_definitions(kiln-gen PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln-gen PRIVATE kiln_generator)
 set_target_properties(kiln-gen PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 kiln_strict(kiln-gen)

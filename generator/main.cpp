@@ -10,6 +10,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/PrettyStackTrace.h>
 #include <llvm/Support/thread.h>
 
@@ -100,7 +101,8 @@ void generate_table() {
     throw UserError({}, "the SOURCES of target '" + target +
                             "' hold no kernel; mark a function KILN_KERNEL, or name a "
                             "template's specialisation in KILN_INSTANTIATE");
-  const TableFiles files = write_table(target, output + ".hpp", entries);
+  // By its bare name, so that no output depends on the build folder.
+  const TableFiles files = write_table(target, llvm::sys::path::filename(output + ".hpp"), entries);
   write_if_changed(output + ".hpp", files.header);
   write_file(output + ".cpp", files.source);
 }
@@ -124,6 +126,7 @@ int main(int argc, char** argv) {
   const llvm::InitLLVM init(argc, argv);
   llvm::setBugReportMsg(
       "This is a bug in Kiln, not in your code. Please report it with the file that it was scanning.\n");
+  llvm::cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "kiln-gen " KILN_VERSION "\n"; });
   llvm::cl::HideUnrelatedOptions(kiln::gen::category);
   llvm::cl::ParseCommandLineOptions(argc, argv, "Kiln's kernel generator\n");
   // Passes recurse as deep as a kernel's control flow nests.

@@ -26,7 +26,8 @@ extern "C" [[gnu::visibility("hidden")]] void {0}_reference(const void* const* o
   run_item<{0}_function>(objects);
 }
 template <>
-{3}const KernelRegistrationInfo& Entry<{0}_function>::needs_KILN_KERNEL_and_add_compute_kernels() {{
+{3}const KernelRegistrationInfo& Entry<{0}_function>::
+    needs_KILN_KERNEL_and_add_compute_kernels_on_the_files_that_define_and_launch_it() {{
   return *{0}_entry;
 }
 }  // namespace kiln::detail

@@ -75,11 +75,20 @@ Options read_options(const clang::AnnotateAttr& annotation, const Declaration& k
   return options;
 }
 
+bool is_hidden_friend(const clang::FunctionDecl& function) {
+  const clang::Decl* named = function.getPrimaryTemplate();
+  return (named != nullptr ? named : &function)->getMostRecentDecl()->getFriendObjectKind() ==
+         clang::Decl::FOK_Undeclared;
+}
+
 std::string address_of(const clang::FunctionDecl& function, const Declaration& kernel) {
   if (!can_be_spelled(function))
     refuse(kernel, "involves a lambda or a class that has no name outside its function",
            "generated code must name it: move the class, or a constexpr variable that holds the lambda, to "
            "namespace scope");
+  if (is_hidden_friend(function))
+    refuse(kernel, "is a friend that has no name outside its class",
+           "declare it in the enclosing namespace too, or make it a static member");
   const clang::ASTContext& context = function.getASTContext();
   clang::PrintingPolicy policy = naming_policy(context);
   policy.AlwaysIncludeTypeForTemplateArgument = true;

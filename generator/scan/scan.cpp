@@ -5,6 +5,7 @@
 #include "scan/read_kernel.hpp"
 #include "support/diagnostic.hpp"
 
+#include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -20,6 +21,22 @@ namespace {
 
 using Functions = llvm::SetVector<clang::FunctionDecl*>;
 
+/// Visits each definition that is marked KILN_KERNEL, friends and templates included.
+void for_each_marked(const clang::DeclContext& scope, llvm::function_ref<void(clang::FunctionDecl&)> visit) {
+  for (clang::Decl* declaration : scope.decls()) {
+    if (const auto* befriended = llvm::dyn_cast<clang::FriendDecl>(declaration))
+      declaration = befriended->getFriendDecl();
+    if (const auto* pattern = llvm::dyn_cast_or_null<clang::TemplateDecl>(declaration))
+      declaration = pattern->getTemplatedDecl();
+    if (auto* function = llvm::dyn_cast_or_null<clang::FunctionDecl>(declaration)) {
+      if (function->isThisDeclarationADefinition() && kernel_annotation(*function) != nullptr)
+        visit(*function);
+    } else if (const auto* inner = llvm::dyn_cast_or_null<clang::DeclContext>(declaration)) {
+      for_each_marked(*inner, visit);
+    }
+  }
+}
+
 /// Finds the kernels of a parsed file, and has Clang emit `run_item` for each.
 class KernelFinder {
  public:
@@ -28,8 +45,9 @@ class KernelFinder {
 
   /// False if it has printed errors.
   bool find(Scan& result) {
-    collect_defined(*context_.getTranslationUnitDecl());
+    collect_defined();
     collect_launched();
+    if (!is_of_use_) warn_of_no_kernel();
     bool is_right = true;
     for (clang::FunctionDecl* function : found_) {
       try {
@@ -54,18 +72,31 @@ class KernelFinder {
     return scope->lookup(&context_.Idents.get(name)).template find_first<Kind>();
   }
 
-  void collect_defined(const clang::DeclContext& scope) {
+  [[nodiscard]] bool is_in_scanned_file(const clang::Decl& declaration) const {
     const clang::SourceManager& sources = context_.getSourceManager();
-    for (clang::Decl* declaration : scope.decls()) {
-      if (!sources.isWrittenInMainFile(sources.getExpansionLoc(declaration->getLocation()))) continue;
-      if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
-        if (kernel_annotation(*function) != nullptr && function->isThisDeclarationADefinition() &&
-            !function->isTemplated())
-          found_.insert(function);
-      } else if (auto* inner = llvm::dyn_cast<clang::DeclContext>(declaration)) {
-        collect_defined(*inner);
+    return sources.isWrittenInMainFile(sources.getExpansionLoc(declaration.getLocation()));
+  }
+
+  /// Templates count as marked, but are kernels only once they are specialised.
+  void collect_defined() {
+    for_each_marked(*context_.getTranslationUnitDecl(), [&](clang::FunctionDecl& function) {
+      if (is_in_scanned_file(function)) {
+        is_of_use_ = true;
+        if (!function.isTemplated()) found_.insert(&function);
+      } else if (included_kernel_ == nullptr) {
+        included_kernel_ = &function;
       }
-    }
+    });
+  }
+
+  void warn_of_no_kernel() const {
+    const clang::SourceManager& sources = context_.getSourceManager();
+    const Location file{sources.getFileEntryRefForID(sources.getMainFileID())->getName().str(), 0, 0};
+    const std::string remedy = included_kernel_ != nullptr
+                                   ? "its includes are not scanned, so list " +
+                                         location_of(*included_kernel_).file + " in SOURCES in its place"
+                                   : "mark a function KILN_KERNEL, or take the file out of SOURCES";
+    warn(file, "this file defines no kernel and launches none by type; " + remedy);
   }
 
   /// No other file can supply a specialisation, or a kernel with internal linkage, that this one launches.
@@ -77,6 +108,7 @@ class KernelFinder {
       if (argument.getKind() != clang::TemplateArgument::Declaration) continue;
       auto* function = llvm::dyn_cast<clang::FunctionDecl>(argument.getAsDecl());
       if (function == nullptr) continue;
+      is_of_use_ = true;
       if (function->isTemplateInstantiation())
         sema_.InstantiateFunctionDefinition(function->getLocation(), function, /*Recursive=*/true);
       if (kernel_annotation(*function) == nullptr || !function->isDefined() ||
@@ -128,6 +160,8 @@ class KernelFinder {
   clang::Sema& sema_;
   clang::CodeGenerator& code_;
   Functions found_;
+  bool is_of_use_ = false;
+  const clang::FunctionDecl* included_kernel_ = nullptr;
   llvm::DenseSet<const clang::CXXRecordDecl*> completed_;
 };
 
@@ -167,6 +201,14 @@ class ScanAction final : public clang::ASTFrontendAction {
       : context_(context), included_(included), result_(result) {}
 
  private:
+  bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
+    if (compiler.getLangOpts().CPlusPlus20) return true;
+    UserError({getCurrentFile().str(), 0, 0},
+              "kernels need C++20 or later; take the older -std= out of the target's compile options")
+        .print();
+    return false;
+  }
+
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
     included_.attachToPreprocessor(compiler.getPreprocessor());

@@ -34,7 +34,8 @@ namespace detail {
 /// linker shows to someone who launches a function that has no entry.
 template <auto Kernel>
 struct [[gnu::visibility("default")]] Entry {
-  static const KernelRegistrationInfo& needs_KILN_KERNEL_and_add_compute_kernels();
+  static const KernelRegistrationInfo&
+  needs_KILN_KERNEL_and_add_compute_kernels_on_the_files_that_define_and_launch_it();
 };
 
 }  // namespace detail

@@ -96,7 +96,8 @@ Registry registry();
 
 template <auto Kernel>
 [[gnu::visibility("hidden")]] const KernelRegistrationInfo& info() {
-  return detail::Entry<Kernel>::needs_KILN_KERNEL_and_add_compute_kernels();
+  return detail::Entry<
+      Kernel>::needs_KILN_KERNEL_and_add_compute_kernels_on_the_files_that_define_and_launch_it();
 }
 
 namespace detail {

@@ -109,6 +109,23 @@ TEST(Diagnostics, WhatGeneratedCodeCannotName) {
                   {"has no name outside", "has no name outside", "has no name outside"});
 }
 
+TEST(Diagnostics, AFriendNeedsANameOutsideItsClass) {
+  expect_messages("struct Grid { friend KILN_KERNEL void ^clear(std::span<Grid> all) {} };",
+                  {"is a friend that has no name outside its class"});
+}
+
+TEST(Diagnostics, AFileWithNoKernelIsWarnedOf) {
+  EXPECT_THAT(Generated("void plain() {}").printed, HasSubstr("warning: this file defines no kernel"));
+  EXPECT_EQ(Generated("template <class T> KILN_KERNEL void later(T) {}").printed, "");
+  EXPECT_EQ(Generated("template <class T> struct S { KILN_KERNEL static void later(T) {} };").printed, "");
+}
+
+TEST(Diagnostics, AnOlderStandardIsRefused) {
+  const Generated run("KILN_KERNEL void k() {}", "", "-std=c++17\n");
+  EXPECT_FALSE(run.has_succeeded);
+  EXPECT_THAT(run.printed, HasSubstr("kernels need C++20"));
+}
+
 TEST(Diagnostics, AKernelThatInlinesPastTheLimitIsRefused) {
   const Generated run(R"(
     template <int Depth> void spread(std::span<int> out) {
