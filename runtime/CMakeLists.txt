@@ -42,7 +42,7 @@ target_include_directories(kiln
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Generated code calls SLEEF's vector math. Its threads must not outlive the library, hence nodelete.
-target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers INTERFACE sleef)
+target_link_libraries(kiln PRIVATE TBB::tbb Boost::headers INTERFACE Kiln::sleef)
 target_link_options(kiln PRIVATE LINKER:-z,nodelete)
 kiln_strict(kiln)
 # ThreadSanitizer cannot see into oneTBB's library, so it must not watch the half that is in headers.

@@ -1,6 +1,6 @@
 # Each library gets a file of its own, with a kernel that writes its number.
 function(add_marker name type kernel number)
-  configure_file(marker.cpp.in ${name}.cpp @ONLY)
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/marker.cpp.in" ${name}.cpp @ONLY)
   add_library(${name} ${type} EXCLUDE_FROM_ALL)
   add_compute_kernels(${name} SOURCES "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp" BACKENDS cpu)
 endfunction()
@@ -17,13 +17,6 @@ target_link_libraries(uses_libraries archive shared objects first_twin second_tw
 target_compile_definitions(uses_libraries PRIVATE PLUGIN="$<TARGET_FILE:plugin>")
 add_dependencies(uses_libraries plugin)
 
-add_marker(first_clash STATIC mark 1)
-add_marker(second_clash STATIC mark 2)
-add_executable(two_libraries_of_one_name EXCLUDE_FROM_ALL main.cpp)
-target_compile_definitions(two_libraries_of_one_name PRIVATE PLUGIN="")
-target_link_libraries(two_libraries_of_one_name first_clash second_clash)
-
-add_library(two_of_one_name STATIC EXCLUDE_FROM_ALL)
-foreach(name IN ITEMS first_clash second_clash)
-  add_compute_kernels(two_of_one_name SOURCES "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp" BACKENDS cpu)
-endforeach()
+# For the project in ../downstream.
+install(TARGETS archive shared EXPORT Markers COMPONENT markers EXCLUDE_FROM_ALL)
+install(EXPORT Markers NAMESPACE Markers:: DESTINATION cmake COMPONENT markers EXCLUDE_FROM_ALL)
