@@ -23,7 +23,7 @@ set(CPACK_DEBIAN_KILN_RUNTIME_PACKAGE_DEPENDS libsleef3)
 set(CPACK_DEBIAN_KILN_DEVELOPMENT_PACKAGE_NAME kiln-dev)
 set(CPACK_DEBIAN_KILN_DEVELOPMENT_DESCRIPTION "The headers, the generator and the CMake package.")
 set(CPACK_DEBIAN_KILN_DEVELOPMENT_PACKAGE_DEPENDS
-    "kiln (= ${PROJECT_VERSION}), cmake (>= 3.25), g++ (>= 4:12), libclang-common-19-dev, libsleef-dev")
+    "kiln (= ${PROJECT_VERSION}), cmake (>= 3.25), g++ (>= 4:12), libclang-common-19-dev, libllvm19, libsleef-dev")
 set(CPACK_DEBIAN_KILN_DEVELOPMENT_PACKAGE_RECOMMENDS "make | ninja-build")
 
 include(CPack)

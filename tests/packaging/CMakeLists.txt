@@ -34,6 +34,6 @@ add_packaging_test(ninja_clang_debug libraries ${ninja} ${clang} ${lean} -DCMAKE
 add_packaging_test(make_gcc_debug libraries ${make} ${gcc} -DCMAKE_BUILD_TYPE=Debug)
 add_packaging_test(make_clang_release libraries ${make} ${clang} ${lean_lld} -DCMAKE_BUILD_TYPE=Release)
 add_packaging_test(multi_gcc_release libraries ${multi} ${gcc} -DCMAKE_DEFAULT_BUILD_TYPE=Release)
-add_packaging_test(fetch_content embedded ${ninja} ${clang} "-DKILN_URL=file://${PROJECT_SOURCE_DIR}" -DKILN_COMMIT=origin/HEAD)
+add_packaging_test(fetch_content embedded ${ninja} ${clang} "-DKILN_URL=file://${PROJECT_SOURCE_DIR}")
 add_packaging_test(add_subdirectory embedded ${make} ${gcc} "-DKILN_CHECKOUT=${PROJECT_SOURCE_DIR}"
                    "-DKILN_HOST_GENERATOR=$<TARGET_FILE:kiln-gen>")
