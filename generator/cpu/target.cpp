@@ -69,8 +69,10 @@ Machine::Machine(const llvm::Module& module) {
   llvm::TargetOptions options;
   options.FunctionSections = true;
   options.LoopAlignment = 32;
-  machine_.reset(
-      target->createTargetMachine(triple.str(), targets_.front().processor, "", options, llvm::Reloc::PIC_));
+  // Inline, LLVM 19's floating-point atomics ignore a failed store-exclusive, and so lose updates.
+  const char* features = triple.isAArch64() ? "+outline-atomics" : "";
+  machine_.reset(target->createTargetMachine(triple.str(), targets_.front().processor, features, options,
+                                             llvm::Reloc::PIC_));
 }
 
 Machine::~Machine() = default;
