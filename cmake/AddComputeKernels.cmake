@@ -165,7 +165,9 @@ function(_kiln_link target name)
     target_link_options(${target} INTERFACE "LINKER:--undefined=kiln_anchor_${name}")
   elseif(type STREQUAL "SHARED_LIBRARY")
     set(library "$<TARGET_LINKER_FILE:$<TARGET_NAME:${target}>>")
-    target_link_options(${target} INTERFACE "SHELL:-Wl,--push-state,--no-as-needed \"${library}\" -Wl,--pop-state")
+    set(kept "-Xlinker --push-state -Xlinker --no-as-needed \"${library}\" -Xlinker --pop-state")
+    # CUDA's device link would choke on it.
+    target_link_options(${target} INTERFACE "$<HOST_LINK:SHELL:${kept}>")
   endif()
 endfunction()
 

@@ -114,6 +114,7 @@ TEST(Parameters, Views) {
   EXPECT_TRUE(fails_with({"-1"}, [&] { kiln::View<int, 2>(in, -1, 0); }));
 }
 
+#ifndef COMPILER_LACKS_FLOAT16
 KILN_KERNEL void halve(std::span<_Float16> values, _Float16 offset) {
   const int i = kiln::thread_id().x;
   values[i] = values[i] / 2 + offset;
@@ -139,6 +140,7 @@ TEST(Parameters, Float16RoundsEachOperationAndFuses) {
   EXPECT_EQ(static_cast<float>(out[0]), 736);
   EXPECT_EQ(static_cast<float>(out[1]), 1);
 }
+#endif
 
 namespace shapes {
 class Painter {
