@@ -30,6 +30,7 @@ function(add_compute_kernels)
     file(CONFIGURE OUTPUT "${root}/forbidden/${target}.kernels.hpp" CONTENT
       "#error \"a file in add_compute_kernels may not include the table that is generated from it\"\n")
     _kiln_add_table(${target} ${name} "${folder}")
+    _kiln_add_report(${target} "${folder}")
     _kiln_link(${target} ${name})
     _kiln_add_editor_target(${target})
   endif()
@@ -115,7 +116,7 @@ function(_kiln_add_file target name source stem backends defines)
   _kiln_defer("${CMAKE_CURRENT_SOURCE_DIR}" _kiln_share_flags ${target} "${source}" ${is_header} "${stem}" "${defines}")
 
   cmake_path(GET source FILENAME shown)
-  add_custom_command(OUTPUT "${stem}.manifest" "${stem}.o" "${stem}.cpp"
+  add_custom_command(OUTPUT "${stem}.manifest" "${stem}.o" "${stem}.cpp" "${stem}.json"
     COMMAND Kiln::kiln-gen file "${source}" $<${is_header}:--header> "--name=${name}" "--backends=${backends}"
             "--flags=${stem}.flags" "--output=${stem}" $<$<BOOL:${KILN_DUMP_IR}>:--dump-ir>
     DEPENDS Kiln::kiln-gen "${source}" "${stem}.flags"
@@ -124,6 +125,7 @@ function(_kiln_add_file target name source stem backends defines)
     COMMAND_EXPAND_LISTS VERBATIM)
   _kiln_add_outputs(${target} "${stem}.cpp" "${stem}.o")
   set_property(TARGET ${target} APPEND PROPERTY KILN_MANIFESTS "${stem}.manifest")
+  set_property(TARGET ${target} APPEND PROPERTY KILN_REPORTS "${stem}.json")
 
   get_target_property(type ${target} TYPE)
   if(type MATCHES "SHARED|MODULE")
@@ -152,6 +154,21 @@ function(_kiln_add_table target name folder)
     add_dependencies(${target} ${target}_kernels)
   endif()
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+endfunction()
+
+function(_kiln_add_report target folder)
+  if(CMAKE_CROSSCOMPILING OR NOT TARGET Kiln::kiln-command)
+    add_custom_target(${target}_report
+      COMMAND "${CMAKE_COMMAND}" -E echo "A report needs a native build, and Kiln built with KILN_BUILD_COMMAND=ON."
+      COMMAND "${CMAKE_COMMAND}" -E false VERBATIM)
+    return()
+  endif()
+  set(KILN_REPORT_ARCHITECTURE sm_90 CACHE STRING "The GPU that each <target>_report gives figures for")
+  add_custom_target(${target}_report
+    COMMAND Kiln::kiln-command report --arch "${KILN_REPORT_ARCHITECTURE}" --output "${folder}/report"
+            "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},KILN_REPORTS>>"
+    COMMAND_EXPAND_LISTS VERBATIM USES_TERMINAL)
+  add_dependencies(${target}_report ${target})
 endfunction()
 
 function(_kiln_link target name)

@@ -22,4 +22,12 @@ struct CompileArguments {
 
 void compile(const CompileArguments& arguments);
 
+struct ReportArguments {
+  std::vector<std::string> inputs;  ///< The generator's, one for each scanned file.
+  std::string architecture = "sm_90";
+  std::string output;  ///< Less its extension.
+};
+
+void report(const ReportArguments& arguments);
+
 }  // namespace kiln::tool

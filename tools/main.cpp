@@ -31,6 +31,14 @@ void add_compile(CLI::App& app, CompileArguments& arguments) {
   command.callback([&] { compile(arguments); });
 }
 
+void add_report(CLI::App& app, ReportArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("report", "Say what Kiln made of each kernel; the CMake target <target>_report runs this");
+  command.add_option("inputs", arguments.inputs, "The generator's JSON files")->required()->check(CLI::ExistingFile);
+  command.add_option("-a,--arch", arguments.architecture, "The GPU architecture")->capture_default_str();
+  command.add_option("-o,--output", arguments.output, "The path of the .txt, .json and .html files, less the extension")->required();
+  command.callback([&] { report(arguments); });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -45,6 +53,8 @@ int main(int argc, char** argv) try {
   cache.callback([&] { clear.parsed() ? clear_cache() : list_cache(); });
   CompileArguments arguments;
   add_compile(app, arguments);
+  ReportArguments report_arguments;
+  add_report(app, report_arguments);
 
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) std::cout << app.help();

@@ -67,6 +67,9 @@ LaunchConfig optimal_launch_config(const CompiledKernel& kernel, std::int64_t to
 std::size_t recommended_shared_memory(const CompiledKernel& kernel, const DeviceLimits& limits,
                                       int block_size);
 
+/// The share of a multiprocessor's threads that blocks of this size keep resident, from 0 to 1.
+double occupancy(const CompiledKernel& kernel, const DeviceLimits& limits, int block_size);
+
 LaunchValidation validate_launch_config(const LaunchConfig& config, const DeviceLimits& limits);
 /// Also against the kernel's own largest block and shared memory.
 LaunchValidation validate_launch_config(const LaunchConfig& config, const DeviceLimits& limits,
