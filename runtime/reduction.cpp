@@ -1,5 +1,6 @@
 #include "reduction.hpp"
 
+#include "ieee_mode.hpp"
 #include "number.hpp"
 
 #include <bit>
@@ -47,6 +48,7 @@ void store_identity(const Slot& reduction, void* result) { fold_partials(reducti
 
 void fold_partials(const Slot& reduction, const void* partials, std::size_t count, std::size_t stride,
                    void* result) {
+  const IeeeMode mode;
   visit_number(reduction.number, reduction.element_size, [&]<class T>(T total) {
     total = fold<T>(reduction.kind, static_cast<const std::byte*>(partials), count, stride);
     std::memcpy(result, &total, sizeof total);

@@ -271,12 +271,17 @@ class RowWalk final : public Walk {
 
   Plan write(Entry& entry) override {
     if (!inner_) return write_in_order(entry);
-    Options wishes = entry.item.declaration->options;
-    if (window_) wishes.gang_rows = 2;
-    const Lane& main = window_ ? *window_ : *inner_;
-    Plan plan = choose_gang(*main.item.function, main.steps(1, 1), entry.target,
-                            {wishes, 0, entry.item.dimensions > 1 ? 0 : 1, main.bytes_per_seat});
-    if (window_) plan.tile_width = 0;
+    const auto plan_for = [&](const Lane& lane, const Options& wishes) {
+      return choose_gang(*lane.item.function, lane.steps(1, 1), entry.target,
+                         {wishes, 0, entry.item.dimensions > 1 ? 0 : 1, lane.bytes_per_seat});
+    };
+    const Options& wishes = entry.item.declaration->options;
+    Options in_pairs = wishes;
+    in_pairs.gang_rows = 2;
+    // Shared window rows are right only for a gang two rows high, which the other wishes may rule out.
+    const Gang pair = window_ ? plan_for(*window_, in_pairs).gang : Gang{};
+    const Lane& main = window_ && pair.rows == 2 ? *window_ : *inner_;
+    const Plan plan = pair.rows == 2 ? Plan{pair} : plan_for(main, wishes);
     const Gangs gangs = make_gangs(main, plan.gang, entry.target);
     const IdBox inside = entry.prepare(
         known_, plan.gang.items(), std::max(main.bytes_per_seat, general_.bytes_per_seat), plan.gang.items());

@@ -1,5 +1,6 @@
 #include "support/passes.hpp"
 
+#include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -29,6 +30,25 @@ struct Analyses {
   llvm::ModuleAnalysisManager modules;
 };
 
+void rename_calls(llvm::Function& function, llvm::StringRef from, llvm::StringRef to) {
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {
+    const llvm::Function* callee = call->getCalledFunction();
+    if (llvm::StringRef type = callee != nullptr ? callee->getName() : ""; type.consume_front(from))
+      call->setCalledFunction(function.getParent()->getOrInsertFunction(
+          (to + type).str(), callee->getFunctionType(), callee->getAttributes()));
+  }
+}
+
+/// InstCombine rounds the product of an `fmuladd` whose factors have become constants, so that versions of a
+/// kernel would differ. It leaves an `fma` whole, so each passes for one, while the real ones hide.
+void keeping_fusion(llvm::Function& function, llvm::function_ref<void()> run) {
+  rename_calls(function, "llvm.fma.", "kiln.fma.");
+  rename_calls(function, "llvm.fmuladd.", "llvm.fma.");
+  run();
+  rename_calls(function, "llvm.fma.", "llvm.fmuladd.");
+  rename_calls(function, "kiln.fma.", "llvm.fma.");
+}
+
 }  // namespace
 
 void run_passes(llvm::Function& function, llvm::StringRef pipeline, llvm::TargetMachine* machine) {
@@ -37,7 +57,8 @@ void run_passes(llvm::Function& function, llvm::StringRef pipeline, llvm::Target
   llvm::FunctionPassManager passes;
   if (auto error = analyses.builder.parsePassPipeline(passes, pipeline))
     llvm::report_fatal_error(std::move(error));
-  passes.run(function, analyses.functions);
+  const auto run = [&] { passes.run(function, analyses.functions); };
+  pipeline.contains("instcombine") ? keeping_fusion(function, run) : run();
   analyses.functions.clear();
 }
 

@@ -30,8 +30,17 @@ class TileChooser {
       return llvm::isa<llvm::AllocaInst, llvm::FenceInst>(instruction) || instruction.isVolatile() ||
              (llvm::isa<llvm::CallInst>(instruction) && instruction.mayHaveSideEffects());
     };
+    // Each item needs its accumulators in registers, which one that is chosen by its address cannot be.
+    const auto is_accumulator_in_memory = [&](const llvm::Argument& argument) {
+      const Slot* slot = item_.slot_at(&argument);
+      return slot != nullptr && is_reduction(slot->kind) &&
+             llvm::any_of(argument.users(), [&](const llvm::User* user) {
+               return llvm::getLoadStorePointerOperand(user) != &argument;
+             });
+    };
     // The blocks of a reduction over several axes are shaped as the plain source's are.
     return !item_.uses_groups && (!reduces_ || item_.dimensions == 1) &&
+           llvm::none_of(item_.function->args(), is_accumulator_in_memory) &&
            llvm::none_of(llvm::instructions(*item_.function), is_obstacle);
   }
 

@@ -1,6 +1,7 @@
 #include "analyse/merged_guards.hpp"
 #include "lower/legalise.hpp"
 #include "lower/lower.hpp"
+#include "lower/math.hpp"
 #include "support/passes.hpp"
 #include "tune/steps.hpp"
 
@@ -26,6 +27,12 @@ bool can_tune(const Item& item) {
          llvm::none_of(item.declaration->slots, is_small_reduction);
 }
 
+/// The compiler would round them otherwise than the GPU's library, which the plain source calls.
+void keep_math_calls(llvm::Function& function) {
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function))
+    if (find_math_function(*call)) call->addFnAttr(llvm::Attribute::NoBuiltin);
+}
+
 Item interior_of(const Item& whole, Interior interior) {
   interior.unwrapped.clear();
   Item inner = whole;
@@ -42,6 +49,7 @@ std::vector<Variant> tune(const Item& item, llvm::StringRef symbol) {
   if (!can_tune(item)) return {};
   llvm::ValueToValueMapTy unused;
   Item whole = copy_of(item, unused);
+  keep_math_calls(*whole.function);
   rotate_loops(whole);
   unmerge_guards(whole);
   LinearAnalysis whole_analysis(whole);

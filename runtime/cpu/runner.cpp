@@ -4,6 +4,7 @@
 #include "cpu/settings.hpp"
 #include "fail.hpp"
 #include "host_shared_memory.hpp"
+#include "ieee_mode.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -53,6 +54,7 @@ void Runner::run(std::int64_t order, const Box& box) const {
     on_heap = std::make_unique_for_overwrite<Page[]>(scratch_bytes_ / sizeof(Page) + 1);
   auto* scratch = reinterpret_cast<std::byte*>(on_heap ? on_heap.get() : &on_stack);
 
+  const IeeeMode mode;
   Partials partials = fresh_partials(call_->code());
   Failure failure{};
   variant_->entry(call_->block(), &call_->extent(), &box, scratch, partials.data(), &failure,

@@ -62,6 +62,7 @@ struct Seat {
   alignas(2 * line_bytes) std::int64_t offered = 0;
 
   alignas(2 * line_bytes) std::atomic<bool> has_helper = false;
+  std::atomic<Clock::time_point> asked_at{};  ///< For a helper that has not come yet.
   Team* team = nullptr;
 
   void offer(const Job& job, ForkAndJoin& join, Range pieces) {
@@ -176,8 +177,13 @@ class Team {
   }
 
   static void hire(std::span<Seat> seats) {
-    for (Seat& seat : seats)
-      if (!seat.has_helper.exchange(true) && !enqueue(help, &seat)) seat.has_helper = false;
+    const auto now = Clock::now();
+    for (Seat& seat : seats) {
+      // The last request may wait in an arena that has no thread to spare, and this launch be in another.
+      if (seat.has_helper || now - seat.asked_at.load() < longest_stay) continue;
+      seat.asked_at = now;
+      if (!enqueue(help, &seat)) seat.asked_at = Clock::time_point();
+    }
   }
 
   void steal(const Seat& own, const auto& before_each) {
@@ -187,7 +193,9 @@ class Team {
 
   static void help(void* place) {
     Seat& seat = *static_cast<Seat*>(place);
-    std::ignore = seat.has_helper.load();  // Orders this thread after the making of the team.
+    const bool is_taken = seat.has_helper.exchange(true);
+    seat.asked_at.exchange({});  // Also orders this thread after the making of the team.
+    if (is_taken) return;
     const auto has_work = [&] { return seat.has_work(); };
     const auto leave_at = Clock::now() + longest_stay;
     do {

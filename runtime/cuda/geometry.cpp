@@ -52,7 +52,11 @@ Geometry Geometry::of(const detail::Call& call, int block_size, const DeviceLimi
 
 Geometry Geometry::of(const detail::Call& call, const detail::CudaVariant& variant,
                       const DeviceLimits& limits) {
-  if (variant.block[0] == 0) return of(call, detail::usual_block_size, limits);
+  if (variant.block[0] == 0) {
+    Geometry geometry = of(call, detail::usual_block_size, limits);
+    geometry.blocks[0] = divide_up(geometry.blocks[0], std::int64_t{variant.items[0]});
+    return geometry;
+  }
   const auto& [x, y, z] = call.extent().size;
   const auto blocks = [&](int axis, std::int64_t items) {
     return divide_up(items, std::int64_t{variant.block[axis]} * variant.items[axis]);

@@ -143,6 +143,26 @@ TEST(Reductions, OnEveryType) {
   check_reductions<double>();
 }
 
+KILN_KERNEL void sum_by_sign(std::span<const int> in, kiln::Sum<int> positive, kiln::Sum<int> negative) {
+  const int value = in[kiln::thread_id().x];
+  (value > 0 ? positive : negative).add(value);
+}
+
+KILN_KERNEL void count_by_sign(std::span<const int> in, std::span<int> positive, std::span<int> negative) {
+  const int value = in[kiln::thread_id().x];
+  kiln::atomic_add(value > 0 ? positive[0] : negative[0], 1);
+}
+
+TEST(Reductions, OneMayBeChosenByACondition) {
+  const auto in = tabulate(4000, [](int i) { return std::array{1, 2, 3, -5}[i % 4]; });
+  std::array<int, 2> totals{};
+  kiln::launch<sum_by_sign>(in, totals[0], totals[1]);
+  EXPECT_EQ(totals, (std::array{6000, -5000}));
+  totals = {};
+  kiln::launch<count_by_sign>(in, std::span(totals).first(1), std::span(totals).subspan(1));
+  EXPECT_EQ(totals, (std::array{3000, 1000}));
+}
+
 KILN_KERNEL void sum_plane(kiln::View<const float, 2> in, kiln::Sum<float> sum) {
   const auto [x, y, z] = kiln::thread_id();
   sum.add(in(y, x));

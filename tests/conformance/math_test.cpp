@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include <bit>
+#include <cfenv>
 #include <cstdlib>
 #include <limits>
 #include <numbers>
@@ -138,22 +139,66 @@ KILN_KERNEL void fuse_one_expression(std::span<const float> in, std::span<std::a
   out[i] = {in[i] * in[i + 2] - 0.25F, product - 0.25F};
 }
 
+bool can_fuse() {
+#ifdef __x86_64__
+  return kiln::Device::current().name().find("baseline") == std::string::npos;
+#else
+  return true;
+#endif
+}
+
+KILN_KERNEL void fuse_constants(std::span<const float> in, std::span<std::array<float, 2>> out, float edge) {
+  const int i = kiln::thread_id().x;
+  const float weight = i == 0 ? edge : 0.1F;
+  float total = 0;
+  for (int k = 1; k < 3; ++k) {
+    const float factor = 0.1F * static_cast<float>(k);
+    total += factor * 0.3F + in[i] * static_cast<float>(k);
+  }
+  out[i] = {weight * 0.3F + in[i], total};
+}
+
+TEST(Math, FactorsThatBecomeConstantsStayFused) {
+  if (is_on_reference() || !can_fuse()) GTEST_SKIP() << "there is no promise of fusion";
+  const std::vector in(500, -0.03F);
+  std::vector<std::array<float, 2>> out(500);
+  kiln::launch<fuse_constants>(in, out, 0.1F);
+  const float once = std::fma(0.1F, 0.3F, -0.03F);
+  EXPECT_TRUE(all_are(out, {once, 3 * once}));
+}
+
 TEST(Math, OnlyASingleExpressionIsFused) {
   if (is_on_reference()) GTEST_SKIP() << "the user's compiler fuses as it likes";
   const auto in = tabulate(502, fraction);
   std::vector<std::array<float, 2>> out(500);
   kiln::launch<fuse_one_expression>(in, out);
-#ifdef __x86_64__
-  const bool can_fuse = kiln::Device::current().name().find("baseline") == std::string::npos;
-#else
-  const bool can_fuse = true;
-#endif
   const auto unfused = [](float a, float b) { return std::fma(std::fma(a, b, 0.0F), 1.0F, -0.25F); };
   EXPECT_TRUE(agree(out, tabulate(500, [&](int i) {
                       return std::array{
-                          can_fuse ? std::fma(in[i], in[i + 2], -0.25F) : unfused(in[i], in[i + 2]),
+                          can_fuse() ? std::fma(in[i], in[i + 2], -0.25F) : unfused(in[i], in[i + 2]),
                           unfused(in[i], in[i + 1])};
                     })));
+}
+
+KILN_KERNEL void divide_by_three(std::span<float> values, kiln::Sum<float> total) {
+  float& value = values[kiln::thread_id().x];
+  value /= 3;
+  total.add(value);
+}
+
+TEST(Math, TheCallersRoundingModeDoesNotReachAKernel) {
+  if (is_on_reference() || !is_on_host()) GTEST_SKIP() << "host code runs the kernel";
+  std::vector<float> usual(200'000, 1), other = usual;
+  std::array<float, 2> totals{};
+  kiln::launch<divide_by_three>(usual, totals[0]);
+  std::fesetround(FE_DOWNWARD);
+  kiln::launch<divide_by_three>(other, totals[1]);
+  const volatile float three = 3;
+  const volatile float third = 1 / three;
+  std::fesetround(FE_TONEAREST);
+  EXPECT_TRUE(agree(other, usual));
+  EXPECT_EQ(totals[1], totals[0]);
+  EXPECT_LT(static_cast<float>(third), usual[0]);
 }
 
 template <class T>

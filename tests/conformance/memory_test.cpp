@@ -317,6 +317,24 @@ TEST(Memory, WindowsAgreeAtBordersAndInside) {
   check_filter<along_own_row>();
 }
 
+KILN_KERNEL_WITH(.vector_size = 64)
+void wide_window(std::span<const double> in, std::span<double> out, int radius, int height, int width) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (x >= width || y >= height) return;
+  double total = 0;
+  for (int dy = 0; dy <= radius; ++dy)
+    for (int dx = 0; dx <= radius; ++dx) total += in[(y + dy) * (width + radius) + x + dx];
+  out[y * width + x] = total;
+}
+
+TEST(Memory, AWindowTooWideForTwoRowsStaysInItsBuffer) {
+  const Fenced<double> in(54 * 204, true);
+  std::ranges::fill(in.span, 1);
+  std::vector<double> out(50 * 200);
+  kiln::launch<wide_window>(in.span, out, 4, 50, 200);
+  EXPECT_TRUE(all_are(out, 25));
+}
+
 KILN_KERNEL void multiply(kiln::View<const float, 2> a, kiln::View<const float, 2> b,
                           kiln::View<float, 2> c) {
   const auto [x, y, z] = kiln::thread_id();

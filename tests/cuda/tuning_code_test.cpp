@@ -54,6 +54,10 @@ double loads_for_each(const std::string& ptx, std::string_view instruction) {
   return 1.0 * count(block, "ld.global") / count(block, instruction);
 }
 
+TEST(TunedCode, MathIsLeftToTheGpusLibrary) {
+  EXPECT_THAT(std::string(source_of<tuning::sine_of_constant>("single")), HasSubstr("sinf(1.7f)"));
+}
+
 TEST(TunedCode, StreamsUseSixteenByteAndReadOnlyAccesses) {
   const std::string saxpy = ptx_of<tuning::saxpy>("wide");
   EXPECT_EQ(wide(saxpy, "ld.global.nc"), 1);

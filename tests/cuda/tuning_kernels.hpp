@@ -56,6 +56,16 @@ KILN_KERNEL void histogram(std::span<const std::uint8_t> values, std::span<unsig
   kiln::atomic_add(bins[values[kiln::thread_id().x]], 1);
 }
 
+KILN_KERNEL void bright_histogram(kiln::View<const std::uint8_t, 2> image, std::span<unsigned> bins) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (const int level = image(y, x); level > 3) kiln::atomic_add(bins[level], 1);
+}
+
+KILN_KERNEL void sine_of_constant(Out out, float edge) {
+  const int i = kiln::thread_id().x;
+  out[i] = std::sin(i == 0 ? edge : 1.7F);
+}
+
 KILN_KERNEL void divide(std::span<int> values, int divisor) { values[kiln::thread_id().x] /= divisor; }
 
 }  // namespace tuning

@@ -79,6 +79,21 @@ TEST(Tuning, AVariantThatSpillsIsPassedOver) {
   });
 }
 
+TEST(Tuning, ACollectingBlockStandsForSeveralPlainOnes) {
+  const std::vector<std::uint8_t> image(8 * 4100, 200);
+  const auto blocks_with = [&](const char* setting, int wanted) {
+    with_tuning(setting, [&] {
+      std::vector<unsigned> bins(256);
+      Device::cuda().launch<tuning::bright_histogram>(kiln::View<const std::uint8_t, 2>(image, 8, 4100),
+                                                      bins);
+      EXPECT_EQ(bins[200], image.size());
+      EXPECT_EQ(stand_in::totals().last_blocks, wanted);
+    });
+  };
+  blocks_with("off", 129);
+  blocks_with("always", 9);
+}
+
 TEST(Tuning, ASumHasTheSameBitsInEveryVariant) {
   with_tuning("always", [] {
     const auto plain = Device::cuda().prepare<tuning::sum>({.optimize = false});

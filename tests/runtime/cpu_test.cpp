@@ -87,6 +87,23 @@ TEST(Cpu, IdleWorkersGoToSleep) {
   EXPECT_EQ(quiet, 10);
 }
 
+TEST(Cpu, AnArenaWithoutWorkersDoesNotKeepThemFromLaterLaunches) {
+  const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, 8);
+  constexpr int threads = 7;  // Which no other test has a team for.
+  tbb::task_arena callers_only(threads, threads);
+  callers_only.execute([] { kiln::Device::cpu().launch<throw_at>(20'000'000, -1); });
+  std::vector<int> arrived(1);
+  bool have_met = false;
+  for (int attempt = 0; attempt < 50 && !have_met; ++attempt) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    int met = arrived[0] = 0;
+    tbb::task_arena(threads).execute(
+        [&] { kiln::Device::cpu().launch<wait_for_last>(kiln::Extent{1 << 20}, arrived, met); });
+    have_met = met == 1;
+  }
+  EXPECT_TRUE(have_met);
+}
+
 TEST(Cpu, EachItemRunsOnceWhateverTheThreadsAreDoing) {
   const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, 8);
   for (const int threads : {2, 3, 8}) {

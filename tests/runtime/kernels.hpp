@@ -2,6 +2,7 @@
 
 #include <kiln/kernel.hpp>
 
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 
@@ -45,6 +46,17 @@ KILN_KERNEL void count_visits(kiln::View<int, 3> cells, kiln::Sum<long> total) {
   const auto [x, y, z] = kiln::thread_id();
   ++cells(z, y, x);
   total.add(x + 100 * y + 10'000 * z);
+}
+
+/// The first item waits a while for the last, which only another thread can run meanwhile.
+KILN_KERNEL void wait_for_last(std::span<int> arrived, kiln::Sum<int> met) {
+  const int i = kiln::thread_id().x;
+  const std::atomic_ref<int> flag(arrived[0]);
+  if (i == kiln::extent().x - 1) flag.store(1);
+  if (i != 0) return;
+  for (int look = 0; look < 5'000'000 && flag.load() == 0; ++look) {
+  }
+  met.add(flag.load());
 }
 
 KILN_KERNEL void sum_of_series(int count, int terms, kiln::Sum<float> looped, kiln::Sum<float> plain) {

@@ -33,6 +33,9 @@ add_compute_kernels(subject_plugin SOURCES plugin_kernels.hpp DEFINES AMOUNT=1)
 add_library(subject_plugin_edited MODULE)
 add_compute_kernels(subject_plugin_edited SOURCES plugin_kernels.hpp DEFINES AMOUNT=2)
 
+add_library(reported SHARED)
+add_compute_kernels(reported SOURCES report_kernels.hpp)
+
 add_executable(rank_probe rank_probe.cpp
   "$<FILTER:$<TARGET_OBJECTS:kiln>,INCLUDE,/(rank|rank_share|environment)\\.cpp\\.o$>")
 target_include_directories(rank_probe PRIVATE $<TARGET_PROPERTY:kiln,INCLUDE_DIRECTORIES>)
@@ -42,9 +45,10 @@ set(environment
   "PYTHONDONTWRITEBYTECODE=1"
   "PROGRAMS=$<TARGET_FILE_DIR:kiln-command>:$<TARGET_FILE_DIR:subject>:$<TARGET_FILE_DIR:01_saxpy>"
   "MPIEXEC=${MPIEXEC_EXECUTABLE}"
+  "REPORT_INPUT=$<TARGET_PROPERTY:reported,KILN_REPORTS>"
   "CMAKE=${CMAKE_COMMAND}"
   "BUILD_FOLDER=${PROJECT_BINARY_DIR}")
-set(suites command heat pictures ranks trace)
+set(suites command heat pictures ranks report trace)
 if(KILN_HAS_CUDA)
   list(APPEND suites ahead)
   list(APPEND environment

@@ -39,7 +39,8 @@ void add_lines(Json& listing, SourceFiles& files) {
   std::vector<std::string> lines;
   std::ptrdiff_t open = 0;
   const std::size_t last = listing["last_line"];
-  for (std::size_t number = listing["first_line"]; number <= last || (open > 0 && number <= last + most_closing_lines); ++number) {
+  for (std::size_t number = listing["first_line"];
+       number <= last || (open > 0 && number <= last + most_closing_lines); ++number) {
     const std::string& line = lines.emplace_back(files.line(listing["file"], number));
     open += std::ranges::count(line, '{') - std::ranges::count(line, '}');
   }
@@ -52,7 +53,8 @@ void drop_nested(Json& listings) {
   Json kept = Json::array();
   for (const Json& listing : listings) {
     const auto holds_it = [&](const Json& other) {
-      return other["file"] == listing["file"] && other["first_line"] < listing["first_line"] && listing["first_line"] <= other["last_line"];
+      return other["file"] == listing["file"] && other["first_line"] < listing["first_line"] &&
+             listing["first_line"] <= other["last_line"];
     };
     if (std::ranges::none_of(listings, holds_it)) kept.push_back(listing);
   }
@@ -67,7 +69,8 @@ void add_gpu_figures(Json& source, const Json& kernel, const cuda::DeviceLimits&
   info.cuda_entry_point = entry_point;
   const auto compiled = cuda::compile(info, limits.architecture);
   int block = detail::usual_block_size;
-  if (const Json& group = kernel["group"]; !group.is_null()) block = group[0].get<int>() * group[1].get<int>() * group[2].get<int>();
+  if (const Json& group = kernel["group"]; !group.is_null())
+    block = group[0].get<int>() * group[1].get<int>() * group[2].get<int>();
   source.update({{"registers", compiled->attributes.registers},
                  {"shared_bytes", compiled->attributes.shared_bytes},
                  {"local_bytes", compiled->attributes.local_bytes},
@@ -88,7 +91,9 @@ void report(const ReportArguments& arguments) {
   Json kernels = Json::array();
   std::set<std::string> seen;
   for (const std::string& input : arguments.inputs) {
-    for (Json& kernel : Json::parse(std::ifstream(input))) {
+    Json generated = Json::parse(std::ifstream(input), nullptr, /*allow_exceptions=*/false);
+    if (!generated.is_array()) detail::fail("'", input, "' is not a JSON file of Kiln's generator");
+    for (Json& kernel : generated) {
       if (!seen.insert(kernel["identity"]).second) continue;
       kernel.erase("identity");
       for (Json& listing : kernel["listings"]) add_lines(listing, files);

@@ -64,6 +64,7 @@ void run(CUfunc_st& function, const Size& grid, const Size& block, unsigned shar
   function.on_host(grid.data(), block.data(), shared_bytes, arguments.data());
   ++machine().totals.kernels_run;
   machine().totals.last_source = function.source;
+  machine().totals.last_blocks = std::size_t{grid[0]} * grid[1] * grid[2];
 }
 
 }  // namespace

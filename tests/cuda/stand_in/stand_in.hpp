@@ -36,6 +36,7 @@ struct Totals {
   std::size_t bytes_downloaded = 0;
   std::size_t bytes_pinned = 0;
   std::string last_source;  ///< Of the latest kernel to run.
+  std::size_t last_blocks = 0;
 };
 
 Resources resources();

@@ -21,7 +21,7 @@ class ShimLaunch {
       const bool is_tiled = is_tuned_ && variant->block[0] != 0;
       if (is_tiled) block_[axis] = axis < 2 ? variant->block[axis] : 1;
       const std::int64_t items =
-          std::int64_t{block_[axis]} * (is_tiled && axis < 2 ? variant->items[axis] : 1);
+          std::int64_t{block_[axis]} * (is_tuned_ && axis < 2 ? variant->items[axis] : 1);
       grid_[axis] = (call.extent().size[axis] + items - 1) / items;
     }
     for (const CudaArgument& argument : is_tuned_ ? variant->arguments : code_.cuda_arguments)
