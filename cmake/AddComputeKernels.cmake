@@ -150,25 +150,25 @@ function(_kiln_add_table target name folder)
   # Only a target of this directory can run its commands.
   get_target_property(home ${target} SOURCE_DIR)
   if(NOT home STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-    add_custom_target(${target}_kernels DEPENDS "${table}.cpp")
-    add_dependencies(${target} ${target}_kernels)
+    add_custom_target(_kiln_table_${target} DEPENDS "${table}.cpp")
+    add_dependencies(${target} _kiln_table_${target})
   endif()
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
 endfunction()
 
 function(_kiln_add_report target folder)
   if(CMAKE_CROSSCOMPILING OR NOT TARGET Kiln::kiln-command)
-    add_custom_target(${target}_report
+    add_custom_target(${target}_kernel_report
       COMMAND "${CMAKE_COMMAND}" -E echo "A report needs a native build, and Kiln built with KILN_BUILD_COMMAND=ON."
       COMMAND "${CMAKE_COMMAND}" -E false VERBATIM)
     return()
   endif()
-  set(KILN_REPORT_ARCHITECTURE sm_90 CACHE STRING "The GPU that each <target>_report gives figures for")
-  add_custom_target(${target}_report
+  set(KILN_REPORT_ARCHITECTURE sm_90 CACHE STRING "The GPU that each <target>_kernel_report gives figures for")
+  add_custom_target(${target}_kernel_report
     COMMAND Kiln::kiln-command report --arch "${KILN_REPORT_ARCHITECTURE}" --output "${folder}/report"
             "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},KILN_REPORTS>>"
     COMMAND_EXPAND_LISTS VERBATIM USES_TERMINAL)
-  add_dependencies(${target}_report ${target})
+  add_dependencies(${target}_kernel_report ${target})
 endfunction()
 
 function(_kiln_link target name)

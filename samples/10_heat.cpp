@@ -187,6 +187,7 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);  // Kiln has threads, but they call no MPI.
   const int status = run_sample(argc, argv, lesson, "[cells along each axis] [steps] [picture.png]");
   // The others may be waiting for a rank that has failed.
-  if (status != 0) MPI_Abort(MPI_COMM_WORLD, status);
+  if (status == 1) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Finalize();
+  return status;
 }

@@ -32,12 +32,26 @@ void add_compile(CLI::App& app, CompileArguments& arguments) {
 }
 
 void add_report(CLI::App& app, ReportArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("report", "Say what Kiln made of each kernel; the CMake target <target>_report runs this");
-  command.add_option("inputs", arguments.inputs, "The generator's JSON files")->required()->check(CLI::ExistingFile);
+  CLI::App& command = *app.add_subcommand(
+      "report", "Say what Kiln made of each kernel; the CMake target <target>_kernel_report runs this");
+  command.add_option("inputs", arguments.inputs, "The generator's JSON files")
+      ->required()
+      ->check(CLI::ExistingFile);
   command.add_option("-a,--arch", arguments.architecture, "The GPU architecture")->capture_default_str();
-  command.add_option("-o,--output", arguments.output, "The path of the .txt, .json and .html files, less the extension")->required();
+  command
+      .add_option("-o,--output", arguments.output,
+                  "The path of the .txt, .json and .html files, less the extension")
+      ->required();
   command.callback([&] { report(arguments); });
 }
+
+/// The library would start a trace when it is loaded, and so replace that of the user's last run.
+void ignore_trace(int /*argc*/, char** /*argv*/, char** variables) {
+  constexpr std::string_view name = "KILN_TRACE=";
+  for (; *variables != nullptr; ++variables)
+    if (std::string_view(*variables).starts_with(name)) (*variables)[name.size()] = '\0';
+}
+[[gnu::used, gnu::section(".preinit_array")]] auto* const before_the_library = ignore_trace;
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include "analyse/extent.hpp"
 
 #include "analyse/evaluator.hpp"
+#include "support/diagnostic.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Module.h>
@@ -91,7 +92,8 @@ class ExtentFinder {
     rule_.source = "its guards";
     for (int axis = 0; axis < item_.dimensions; ++axis)
       for (const IdTest* guard : guards_[axis])
-        rule_.guards.emplace_back(axis, guard->comparison->getDebugLoc().get());
+        rule_.guards.push_back(
+            {axis, nearest_line(*guard->comparison, *item_.declaration), !own_line(*guard->comparison)});
     emit([&](llvm::IRBuilder<>& builder, Evaluator& evaluator, auto& sizes) {
       for (int axis = 0; axis < item_.dimensions; ++axis) {
         llvm::Value* size = builder.getInt64(INT64_MAX);

@@ -1,8 +1,8 @@
 #include "check/variant.hpp"
+#include "support/diagnostic.hpp"
 #include "support/passes.hpp"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Operator.h>
 
 namespace kiln::gen {
@@ -86,11 +86,7 @@ class ObjectLister {
   }
 
   void add_table(llvm::GlobalVariable& table) {
-    // Clang's names for a string and a local array's first values are `.str` and `__const.function.array`.
-    const llvm::StringRef symbol = table.getName();
-    const std::string name = symbol.starts_with("__const.") ? symbol.rsplit('.').second.str()
-                             : symbol.starts_with(".")      ? ""
-                                                            : llvm::demangle(symbol);
+    const std::string name = name_of_table(table.getName());
     llvm::Type* type = table.getValueType();
     add(table, {CheckedObject::Kind::table, variant_.intern(name), variant_.tables.size(),
                 layout_.getTypeAllocSize(type),

@@ -14,16 +14,8 @@ detail::TextOffset CheckedVariant::intern(llvm::StringRef string) {
 }
 
 detail::SourceLine CheckedVariant::source_of(const llvm::Instruction& instruction) {
-  // An access that the optimiser merged from several lines has none, but its operands may.
-  llvm::SmallVector<const llvm::Value*> candidates = {&instruction};
-  llvm::append_range(candidates, llvm::reverse(instruction.operands()));
-  for (const llvm::Value* candidate : candidates) {
-    const auto* source = llvm::dyn_cast<llvm::Instruction>(candidate);
-    const llvm::DILocation* frame = source != nullptr ? user_frame(source->getDebugLoc().get()) : nullptr;
-    if (frame != nullptr && frame->getLine() != 0) return {intern(frame->getFilename()), frame->getLine()};
-  }
-  const Location& kernel = item.declaration->location;
-  return {intern(kernel.file), kernel.line};
+  const Location place = nearest_line(instruction, *item.declaration);
+  return {intern(place.file), place.line};
 }
 
 llvm::Value* CheckedVariant::call(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,

@@ -7,7 +7,6 @@
 #include "support/diagnostic.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
 namespace kiln::gen {
@@ -47,9 +46,8 @@ Pattern pattern_of(llvm::Instruction& access, const Shapes& shapes, const Shapes
 /// Empty for what is Kiln's own.
 std::string name_of(const Item& item, const llvm::Value* object) {
   if (const Slot* slot = item.slot_at(object)) return has_length(slot->kind) ? slot->name : "";
-  return item.input_of(object) != nullptr || llvm::isa<llvm::GlobalVariable>(object)
-             ? object->getName().split('.').first.str()
-             : "";
+  if (llvm::isa<llvm::GlobalVariable>(object)) return name_of_table(object->getName());
+  return item.input_of(object) != nullptr ? object->getName().split('.').first.str() : "";
 }
 
 }  // namespace
@@ -62,11 +60,7 @@ void note_accesses(const Lane& lane, llvm::Function& function, const Gang& gang,
     if (pointer == nullptr) continue;
     llvm::SmallVector<const llvm::Value*> objects;
     llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
-    const llvm::DILocation* place = user_frame(access.getDebugLoc().get());
-    // What the optimiser has hoisted or merged has lost its line.
-    const Location where = place != nullptr && place->getLine() != 0
-                               ? Location{place->getFilename().str(), place->getLine()}
-                               : lane.item.declaration->location;
+    const Location where = nearest_line(access, *lane.item.declaration);
     const auto [pattern, advice] = pattern_of(access, shapes, columns, gang);
     for (const llvm::Value* object : objects) {
       std::string name = name_of(lane.item, object);
@@ -77,7 +71,7 @@ void note_accesses(const Lane& lane, llvm::Function& function, const Gang& gang,
                       access.isAtomic()           ? "atomic"
                       : access.mayWriteToMemory() ? "store"
                                                   : "load",
-                      pattern, advice});
+                      pattern, lane.item.declaration->options.parallel ? advice : ""});
     }
   }
 }

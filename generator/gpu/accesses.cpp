@@ -30,7 +30,8 @@ AtomicNames names_of(const llvm::Instruction& access) {
   if (llvm::isa<llvm::LoadInst>(access)) return {"", "load"};
   if (llvm::isa<llvm::StoreInst>(access)) return {"", "store"};
   switch (llvm::cast<AtomicRMWInst>(access).getOperation()) {
-    case AtomicRMWInst::FAdd: return {"kiln::add_atomically", ""};
+    case AtomicRMWInst::FAdd:
+      return {access.getType()->isFloatTy() ? "kiln::add_atomically" : "atomicAdd", ""};
     case AtomicRMWInst::Xchg: return {"atomicExch", "exchange"};
     case AtomicRMWInst::And: return {"atomicAnd", "fetch_and"};
     case AtomicRMWInst::Or: return {"atomicOr", "fetch_or"};

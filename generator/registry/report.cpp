@@ -42,14 +42,11 @@ Array listings(const Item& item) {
 
 Object extent(const GeneratedKernel& kernel) {
   Array guards;
-  for (const auto& [axis, location] : kernel.extent.guards) {
-    const llvm::DILocation* place = user_frame(location);
-    const Location where = place != nullptr && place->getLine() != 0
-                               ? Location{place->getFilename().str(), place->getLine()}
-                               : kernel.declaration().location;
-    guards.push_back(
-        Object{{"axis", std::string(1, "xyz"[axis])}, {"file", text(where.file)}, {"line", where.line}});
-  }
+  for (const auto& [axis, where, is_merged] : kernel.extent.guards)
+    guards.push_back(Object{{"axis", std::string(1, "xyz"[axis])},
+                            {"file", text(where.file)},
+                            {"line", where.line},
+                            {"is_merged", is_merged}});
   if (kernel.extent.function == nullptr)
     return Object{{"problem", text(kernel.extent.problem)}, {"guards", Array()}};
   return Object{{"from", text(kernel.extent.source)}, {"guards", std::move(guards)}};
@@ -102,6 +99,10 @@ std::string write_report(llvm::ArrayRef<GeneratedKernel> kernels) {
     all.push_back(Object{{"name", text(kernel.declaration().full_name)},
                          {"identity", kernel.declaration().identity},
                          {"dimensions", item.dimensions},
+                         {"is_parallel", kernel.declaration().options.parallel},
+                         {"has_launch_shared_memory",
+                          llvm::any_of(kernel.declaration().slots,
+                                       [](const Slot& slot) { return slot.kind == SlotKind::shared; })},
                          {"group", item.uses_groups ? llvm::json::Value(Array(item.group)) : nullptr},
                          {"listings", listings(item)},
                          {"extent", extent(kernel)},

@@ -1,6 +1,7 @@
 #include "support/diagnostic.hpp"
 
 #include <llvm/ADT/SmallString.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/raw_ostream.h>
@@ -62,6 +63,30 @@ bool is_library_file(llvm::StringRef path) {
 const llvm::DILocation* user_frame(const llvm::DILocation* location) {
   while (location != nullptr && is_library_file(location->getFilename())) location = location->getInlinedAt();
   return location;
+}
+
+std::optional<Location> own_line(const llvm::Value& instruction) {
+  const auto* source = llvm::dyn_cast<llvm::Instruction>(&instruction);
+  const llvm::DILocation* frame = source != nullptr ? user_frame(source->getDebugLoc().get()) : nullptr;
+  if (frame == nullptr || frame->getLine() == 0) return std::nullopt;
+  return Location{frame->getFilename().str(), frame->getLine()};
+}
+
+Location nearest_line(const llvm::Instruction& instruction, const Declaration& kernel) {
+  llvm::SmallVector<const llvm::Value*> candidates = {&instruction};
+  // An access is written where its address is, and a comparison where its result is tested.
+  if (!llvm::isa<llvm::CmpInst>(instruction))
+    llvm::append_range(candidates, llvm::reverse(instruction.operands()));
+  llvm::append_range(candidates, instruction.users());
+  for (const llvm::Value* candidate : candidates)
+    if (const auto line = own_line(*candidate)) return *line;
+  return kernel.location;
+}
+
+std::string name_of_table(llvm::StringRef symbol) {
+  // Clang's names for a string and a local array's first values are `.str` and `__const.function.array`.
+  if (symbol.starts_with("__const.")) return symbol.rsplit('.').second.str();
+  return symbol.starts_with(".") ? "" : llvm::demangle(symbol);
 }
 
 void refuse(const Declaration& kernel, const llvm::Instruction& culprit, const llvm::Twine& problem,

@@ -7,6 +7,7 @@
 #include <llvm/IR/Instruction.h>
 
 #include <exception>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,15 @@ bool is_library_file(llvm::StringRef path);
 
 /// The innermost place of an inlined location that is in the user's own code. Null if there is none.
 const llvm::DILocation* user_frame(const llvm::DILocation* location);
+
+/// The user's line for an instruction, unless the optimiser has hoisted or merged it.
+std::optional<Location> own_line(const llvm::Value& instruction);
+
+/// Failing that, the line of one of its operands or users, or at last the kernel's.
+Location nearest_line(const llvm::Instruction& instruction, const Declaration& kernel);
+
+/// The user's name for a constant table. Empty for a string.
+std::string name_of_table(llvm::StringRef symbol);
 
 /// Throws "kernel 'k' <problem>" at the user's line for `culprit`, with the call chain and the remedy.
 [[noreturn]] void refuse(const Declaration& kernel, const llvm::Instruction& culprit,

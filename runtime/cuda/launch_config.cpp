@@ -70,7 +70,8 @@ LaunchConfig optimal_launch_config(const CompiledKernel& kernel, std::int64_t to
 
 double occupancy(const CompiledKernel& kernel, const DeviceLimits& limits, int block_size) {
   const auto threads = static_cast<double>(detail::round_up(block_size, limits.warp_size));
-  return threads * resident_blocks(kernel.attributes, limits, block_size, 0) / limits.max_threads_per_multiprocessor;
+  return threads * resident_blocks(kernel.attributes, limits, block_size, 0) /
+         limits.max_threads_per_multiprocessor;
 }
 
 std::size_t recommended_shared_memory(const CompiledKernel& kernel, const DeviceLimits& limits,

@@ -117,6 +117,9 @@ Image read_image(const std::string& path) try {
 }
 
 void write_png(const std::string& path, const Image& image) {
+  // As after `blur *.jpg`, where it names the second photograph.
+  if (!path.ends_with(".png"))
+    throw std::runtime_error("will not write a PNG to " + path + ", which does not end in .png");
   png_image png{};
   png.version = PNG_IMAGE_VERSION;
   png.width = image.width;

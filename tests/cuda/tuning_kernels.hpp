@@ -3,6 +3,7 @@
 #include <kiln/kernel.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tuning {
 

@@ -16,4 +16,4 @@ expect_failure 'is mutable' build app
 sed -i 's/inline int/constexpr int/; s/50/60/' source/inner/constant.hpp
 expect Generating build app
 expect '^62 62$' run app
-expect 'contiguous.*report.html' build app_report
+expect 'store cells interleaved.*report.html' build app_kernel_report

@@ -8,7 +8,7 @@
 namespace {
 
 constexpr const auto& table = kiln::generated::runtime_tests::kernels;
-static_assert(table.size() == 10);
+static_assert(table.size() == 11);
 static_assert(table[0].name == "saxpy" && table[0].dimensions == 1 && table[0].cuda_needs_length);
 static_assert(table[0].parameters[1].is_read_only && table[0].extent_param_indices[0] == 2);
 static_assert(table[0].cuda_source.find(table[0].cuda_entry_point) != std::string_view::npos);

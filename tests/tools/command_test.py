@@ -14,6 +14,11 @@ class CommandLine(Case):
         self.refuses("purge", "kiln", "cache", "purge")
         self.refuses("--arch is required", "kiln", "compile", built("subject"))
 
+    def test_it_leaves_the_last_trace_alone(self):
+        self.output("01_saxpy", KILN_TRACE="trace.json")
+        self.output("kiln", "devices", KILN_TRACE="trace.json")
+        self.assertTrue(self.events())
+
     def test_it_runs_from_a_moved_installation(self):
         for part in "runtime", "tools", ".":
             self.output(os.environ["CMAKE"], f"-DCMAKE_INSTALL_PREFIX={self.folder}/installed", "-DCMAKE_INSTALL_LOCAL_ONLY=1",

@@ -91,6 +91,7 @@ class Blur(Case):
     def test_bad_arguments_are_named(self):
         quarters().save(self.folder / "in.png")
         self.refuses("cannot write absent/out.png: No such file", "03_blur", "in.png", "absent/out.png")
+        self.refuses("second.jpg, which does not end in .png", "03_blur", "in.png", "second.jpg")
         self.refuses("'wide' is no whole number", "03_blur", "in.png", "out.png", "wide")
         self.refuses(r"usage: 03_blur \[picture", "03_blur", "--help")
         self.refuses("usage", "03_blur", "in.png", "out.png", 3, 4)

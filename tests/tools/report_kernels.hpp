@@ -26,3 +26,12 @@ KILN_KERNEL void reverse_groups(std::span<int> values) {
   kiln::barrier();
   values[kiln::thread_id().x] = tile[255 - seat];
 }
+
+inline constexpr std::array<int, 4> primes = {2, 3, 5, 7};
+
+KILN_KERNEL_WITH(.parallel = false)
+void in_order(std::span<int> cells, int height, int width) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (x >= width || y >= height) return;
+  cells[y * width + x] = primes[x * y % 4];
+}

@@ -46,6 +46,13 @@ class Report(Case):
         self.assertRegex(self.text, rf"report_kernels.hpp:{line_of('table[key]')} +load table +gather +Each lane")
         self.assertRegex(self.text, r"Gang, \w+ +1 row of \d+ vectors? of \d+ lanes")
 
+    def test_a_sequential_kernel_with_two_guards_and_a_table(self):
+        self.report(INPUT)
+        kernel = self.kernels["in_order"]
+        self.assertEqual([guard["line"] for guard in kernel["extent"]["guards"]], 2 * [line_of("y >= height")])
+        self.assertEqual({(one["object"], one["advice"]) for one in kernel["accesses"]}, {("cells", ""), ("primes", "")})
+        self.assertEqual(self.text.count("one thread"), 1)
+
     def test_gpu_figures_are_for_the_named_architecture(self):
         whole = self.report(INPUT, "--arch", "sm_86")
         if "no_gpu_figures" in whole:
@@ -76,6 +83,9 @@ class Report(Case):
     def test_slips_are_named(self):
         self.refuses("sm_9x", "kiln", "report", "--arch", "sm_9x", "--output", "report", INPUT)
         self.refuses("cannot write 'no/such", "kiln", "report", "--output", "no/such", INPUT)
+        (self.folder / "own.json").write_text("[{}]")
+        self.refuses("would replace its input", "kiln", "report", "--output", "own", "own.json")
+        self.refuses("own.json' is not", "kiln", "report", "--output", "report", "own.json")
         self.refuses("report_kernels.hpp' is not", "kiln", "report", "--output", "report", SOURCE)
 
 

@@ -30,11 +30,17 @@ constexpr const char* head = R"(<!DOCTYPE html>
 std::string escaped(const std::string& text) {
   std::string result;
   for (const char c : text)
-    result += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : c == '"' ? "&quot;" : std::string(1, c);
+    result += c == '<'   ? "&lt;"
+              : c == '>' ? "&gt;"
+              : c == '&' ? "&amp;"
+              : c == '"' ? "&quot;"
+                         : std::string(1, c);
   return result;
 }
 
-std::string element(const std::string& tag, const std::string& text) { return "<" + tag + ">" + escaped(text) + "</" + tag + ">"; }
+std::string element(const std::string& tag, const std::string& text) {
+  return "<" + tag + ">" + escaped(text) + "</" + tag + ">";
+}
 
 void write_table(std::ostream& page, const Table& table) {
   if (table.size() < 2) return;
@@ -53,9 +59,11 @@ void write_listing(std::ostream& page, const Json& listing, const Json& accesses
   page << element("h3", listing["file"]) << "<pre>";
   for (int number = listing["first_line"]; const Json& line : listing["lines"]) {
     const auto is_slow_here = [&](const Json& access) {
-      return access["file"] == listing["file"] && access["line"] == number && !access["advice"].get<std::string>().empty();
+      return access["file"] == listing["file"] && access["line"] == number &&
+             !access["advice"].get<std::string>().empty();
     };
-    page << "<i>" << number << "</i>" << (std::ranges::any_of(accesses, is_slow_here) ? element("mark", line) : escaped(line)) << '\n';
+    page << "<i>" << number << "</i>"
+         << (std::ranges::any_of(accesses, is_slow_here) ? element("mark", line) : escaped(line)) << '\n';
     ++number;
   }
   page << "</pre>\n";
@@ -70,12 +78,14 @@ std::string without_line_directives(const std::string& source) {
 }
 
 void write_kernel(std::ostream& page, const Json& kernel) {
-  for (const Table& table : {facts_of(kernel), accesses_of(kernel), gpu_figures_of(kernel)}) write_table(page, table);
+  for (const Table& table : {facts_of(kernel), accesses_of(kernel), gpu_figures_of(kernel)})
+    write_table(page, table);
   page << "<div class=\"beside\"><div>\n";
   for (const Json& listing : kernel["listings"]) write_listing(page, listing, kernel["accesses"]);
   page << "</div><div>\n";
   for (const Json& source : kernel["cuda"]) {
-    page << (source["name"] == "plain" ? "<details open>" : "<details>") << element("summary", "CUDA-C, " + source["name"].get<std::string>())
+    page << (source["name"] == "plain" ? "<details open>" : "<details>")
+         << element("summary", "CUDA-C, " + source["name"].get<std::string>())
          << element("pre", without_line_directives(source["source"])) << "</details>\n";
   }
   page << "</div></div>\n";
@@ -86,7 +96,8 @@ void write_kernel(std::ostream& page, const Json& kernel) {
 std::string as_html(const Json& report) {
   std::ostringstream page;
   page << head << element("p", gpu_note_of(report)) << "\n<nav>\n";
-  for (int index = 0; const Json& kernel : report["kernels"]) page << "<a href=\"#k" << index++ << "\">" << escaped(kernel["name"]) << "</a>\n";
+  for (int index = 0; const Json& kernel : report["kernels"])
+    page << "<a href=\"#k" << index++ << "\">" << escaped(kernel["name"]) << "</a>\n";
   page << "</nav>\n";
   for (int index = 0; const Json& kernel : report["kernels"]) {
     page << "<h2 id=\"k" << index++ << "\">" << escaped(kernel["name"]) << "</h2>\n";

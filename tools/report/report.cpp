@@ -6,6 +6,7 @@
 
 #include "fail.hpp"
 
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <map>
@@ -71,6 +72,7 @@ void add_gpu_figures(Json& source, const Json& kernel, const cuda::DeviceLimits&
   int block = detail::usual_block_size;
   if (const Json& group = kernel["group"]; !group.is_null())
     block = group[0].get<int>() * group[1].get<int>() * group[2].get<int>();
+  if (!kernel["is_parallel"]) block = 1;
   source.update({{"registers", compiled->attributes.registers},
                  {"shared_bytes", compiled->attributes.shared_bytes},
                  {"local_bytes", compiled->attributes.local_bytes},
@@ -91,8 +93,12 @@ void report(const ReportArguments& arguments) {
   Json kernels = Json::array();
   std::set<std::string> seen;
   for (const std::string& input : arguments.inputs) {
+    if (std::error_code absent; std::filesystem::equivalent(input, arguments.output + ".json", absent))
+      detail::fail("the report would replace its input '", input, "'");
     Json generated = Json::parse(std::ifstream(input), nullptr, /*allow_exceptions=*/false);
-    if (!generated.is_array()) detail::fail("'", input, "' is not a JSON file of Kiln's generator");
+    if (!generated.is_array() ||
+        !std::ranges::all_of(generated, [](const Json& one) { return one.contains("identity"); }))
+      detail::fail("'", input, "' is not a JSON file of Kiln's generator");
     for (Json& kernel : generated) {
       if (!seen.insert(kernel["identity"]).second) continue;
       kernel.erase("identity");

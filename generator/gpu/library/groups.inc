@@ -27,8 +27,6 @@ $function T compare_exchange($common T* place, T expected, T desired) {
 }
 )"},
 {"add_atomically", Language::cuda_only, R"(
-$function double add_atomically(double* place, double value) { return atomicAdd(place, value); }
-
 // The instruction for floats takes subnormal numbers for zero, which shows only beside a tiny addend.
 $function float add_atomically(float* place, float value) {
   if (!(fabsf(value) < 0x1p-100f)) return atomicAdd(place, value);

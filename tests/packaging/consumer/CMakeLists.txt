@@ -22,3 +22,8 @@ add_subdirectory(libraries)
 if(DEFINED MISUSE)
   add_subdirectory(mistakes)
 endif()
+
+# Names that a project may well have are its own.
+foreach(name IN ITEMS app_editor app_kernels app_report)
+  add_custom_target(${name})
+endforeach()
