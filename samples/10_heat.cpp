@@ -13,6 +13,7 @@
 #include <cstring>
 #include <numbers>
 
+// NOLINTBEGIN(bugprone-casting-through-void): Open MPI's constants do.
 namespace {
 
 constexpr double rate = 1.0 / 8;  // Above 1/6, the scheme is unstable.
@@ -191,3 +192,4 @@ int main(int argc, char** argv) {
   MPI_Finalize();
   return status;
 }
+// NOLINTEND(bugprone-casting-through-void)
