@@ -72,13 +72,14 @@ class Report(Case):
         self.assertEqual(page.text.count(MARKUP), 2)
         self.assertIn("__global__", page.text)
 
-    def test_a_file_as_windows_saves_it(self):
-        saved = SOURCE.read_bytes().replace(b"\n", b"\r\n").replace(b"return;", b"return; /* caf\xe9 */")
-        (self.folder / "saved.hpp").write_bytes(b"\xef\xbb\xbf" + saved)
+    def test_a_file_as_other_systems_save_it(self):
         (self.folder / "saved.json").write_text(Path(INPUT).read_text().replace(str(SOURCE), "saved.hpp"))
-        self.report("saved.json")
-        self.assertIn("/* caf\ufffd */", self.text)
-        self.assertEqual(self.kernels["look_up<float>"]["listings"][0]["lines"][-1], "}")
+        for ending in b"\r\n", b"\r":
+            saved = SOURCE.read_bytes().replace(b"\n", ending).replace(b"return;", b"return; /* caf\xe9 */")
+            (self.folder / "saved.hpp").write_bytes(b"\xef\xbb\xbf" + saved)
+            self.report("saved.json")
+            self.assertIn("/* caf\ufffd */", self.text)
+            self.assertEqual(self.kernels["look_up<float>"]["listings"][0]["lines"][-1], "}")
 
     def test_slips_are_named(self):
         self.refuses("sm_9x", "kiln", "report", "--arch", "sm_9x", "--output", "report", INPUT)

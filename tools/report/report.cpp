@@ -11,6 +11,7 @@
 #include <iostream>
 #include <map>
 #include <set>
+#include <sstream>
 
 namespace kiln::tool {
 namespace {
@@ -23,8 +24,11 @@ class SourceFiles {
     if (is_new) {
       std::ifstream stream(path);
       for (std::string text; std::getline(stream, text);) {
-        if (text.ends_with('\r')) text.pop_back();
-        file->second.push_back(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+        if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+        if (text.empty()) file->second.emplace_back();
+        // For Clang a carriage return ends a line too.
+        std::istringstream pieces(text);
+        for (std::string piece; std::getline(pieces, piece, '\r');) file->second.push_back(piece);
       }
     }
     return number - 1 < file->second.size() ? file->second[number - 1] : "";
