@@ -90,16 +90,18 @@ TEST(Cpu, IdleWorkersGoToSleep) {
 TEST(Cpu, AnArenaWithoutWorkersDoesNotKeepThemFromLaterLaunches) {
   const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, 8);
   constexpr int threads = 7;  // Which no other test has a team for.
-  tbb::task_arena callers_only(threads, threads);
-  callers_only.execute([] { kiln::Device::cpu().launch<throw_at>(20'000'000, -1); });
-  std::vector<int> arrived(1);
+  const auto have_met_in = [](tbb::task_arena& arena) {
+    std::vector<int> arrived(1);
+    int met = 0;
+    arena.execute([&] { kiln::Device::cpu().launch<wait_for_last>(kiln::Extent{1 << 20}, arrived, met); });
+    return met == 1;
+  };
+  tbb::task_arena callers_only(threads, threads), usual(threads);
+  for (int repeat = 0; repeat < 2; ++repeat) EXPECT_FALSE(have_met_in(callers_only));
   bool have_met = false;
-  for (int attempt = 0; attempt < 50 && !have_met; ++attempt) {
+  for (int attempt = 0; attempt < 100 && !have_met; ++attempt) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    int met = arrived[0] = 0;
-    tbb::task_arena(threads).execute(
-        [&] { kiln::Device::cpu().launch<wait_for_last>(kiln::Extent{1 << 20}, arrived, met); });
-    have_met = met == 1;
+    have_met = have_met_in(usual);
   }
   EXPECT_TRUE(have_met);
 }
