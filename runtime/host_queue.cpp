@@ -25,6 +25,13 @@ class Worker {
  public:
   explicit Worker(DeviceDriver& driver) : driver_(driver) {}
 
+  // Not by a stop_token, whose callbacks ThreadSanitizer reports as races in libstdc++ 12.
+  ~Worker() {
+    const std::scoped_lock lock(mutex_);
+    is_stopping_ = true;
+    submitted_.notify_one();
+  }
+
   void submit(const Call& call) {
     const std::scoped_lock lock(mutex_);
     if (calls_.empty()) first_submitted_ = Clock::now();
@@ -43,14 +50,17 @@ class Worker {
 
  private:
   /// Once asked to stop, still finishes what was submitted.
-  void work(const std::stop_token& stop) {
+  void work() {
     std::unique_lock lock(mutex_);
     const auto has_work = [&] { return !calls_.empty() && !is_running_; };
-    while (!stop.stop_requested() || has_work()) {
+    while (!is_stopping_ || has_work()) {
       is_dozing_ = std::exchange(has_news_, false);
-      if (is_dozing_ ? submitted_.wait_for(lock, stop, doze, has_work)
-                     : submitted_.wait(lock, stop, [&] { return has_news_ || has_work(); }) && has_work())
-        run_first(lock);
+      if (is_dozing_) {
+        submitted_.wait_for(lock, doze, [&] { return is_stopping_ || has_work(); });
+      } else {
+        submitted_.wait(lock, [&] { return is_stopping_ || has_news_ || has_work(); });
+      }
+      if (has_work()) run_first(lock);
     }
   }
 
@@ -75,13 +85,13 @@ class Worker {
 
   DeviceDriver& driver_;
   std::mutex mutex_;
-  std::condition_variable_any submitted_;
-  std::condition_variable finished_;
+  std::condition_variable submitted_, finished_;
   std::deque<Call> calls_;  ///< The first stays here while it runs.
-  bool is_running_ = false, is_dozing_ = false, waits_promptly_ = false, has_news_ = false;
+  bool is_running_ = false, is_dozing_ = false, waits_promptly_ = false, has_news_ = false,
+       is_stopping_ = false;
   Clock::time_point first_submitted_;
   std::exception_ptr first_failure_;
-  std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
+  std::jthread thread_{[this] { work(); }};
 };
 
 /// Keeps a forked child away from the worker, whose thread stayed with the parent.

@@ -193,8 +193,9 @@ class Team {
 
   static void help(void* place) {
     Seat& seat = *static_cast<Seat*>(place);
+    std::ignore = seat.asked_at.load();  // Orders this thread after the making of the team.
     const bool is_taken = seat.has_helper.exchange(true);
-    seat.asked_at.exchange({});  // Also orders this thread after the making of the team.
+    seat.asked_at = Clock::time_point();
     if (is_taken) return;
     const auto has_work = [&] { return seat.has_work(); };
     const auto leave_at = Clock::now() + longest_stay;

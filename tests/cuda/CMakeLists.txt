@@ -51,6 +51,8 @@ add_test(NAME cuda.no-toolkit COMMAND cuda_no_toolkit_tests)
 
 add_conformance_run(cuda-stand-in KILN_DEVICE=cuda KILN_CUDA_TUNING=off ${stand_in_environment})
 add_conformance_run(cuda-stand-in-tuned KILN_DEVICE=cuda KILN_CUDA_TUNING=always ${stand_in_environment})
+# Not for `./dev sanitize`, which does not build the stand-in.
+set_tests_properties(conformance.cuda-stand-in conformance.cuda-stand-in-tuned PROPERTIES LABELS cuda)
 
 add_cuda_test_program(cuda_every_kernel_tests every_kernel_test.cpp)
 target_link_libraries(cuda_every_kernel_tests PRIVATE conformance_tests)

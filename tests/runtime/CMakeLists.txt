@@ -2,7 +2,7 @@ find_package(TBB REQUIRED)
 
 add_executable(runtime_tests by_name_test.cpp cpu_test.cpp registry_test.cpp)
 add_compute_kernels(runtime_tests SOURCES kernels.hpp)
-target_link_libraries(runtime_tests PRIVATE GTest::gtest_main TBB::tbb)
+target_link_libraries(runtime_tests PRIVATE host_loops GTest::gtest_main TBB::tbb)
 target_compile_options(runtime_tests PRIVATE -O0)
 target_include_directories(runtime_tests PRIVATE ../conformance)
 set_target_properties(runtime_tests PROPERTIES UNITY_BUILD ON)

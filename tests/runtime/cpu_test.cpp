@@ -1,8 +1,8 @@
 #include "harness.hpp"
 #include "kernels.hpp"
+#include "loops.hpp"
 
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -111,7 +111,7 @@ TEST(Cpu, EachItemRunsOnceWhateverTheThreadsAreDoing) {
   for (const int threads : {2, 3, 8}) {
     tbb::task_arena(threads).execute([] {
       // Launches from the program's own parallel loop compete with it, and with each other, for threads.
-      tbb::parallel_for(0, 12, [](int task) {
+      loop_with_tbb(12, [](int task) {
         const std::vector<float> ones(40'000 + task * task * 3001, 1);
         std::vector<float> counts(ones.size());
         for (int repeat = 0; repeat < 200; ++repeat) kiln::Device::cpu().launch<saxpy>(1, ones, counts);
@@ -153,6 +153,9 @@ TEST(Cpu, AForkedChildCanLaunch) {
 }
 
 TEST(Cpu, AChildForkedBeforeAnyThreadUsesThreads) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the sanitizer has threads of its own";
+#endif
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(count_threads_of_a_child(), testing::ExitedWithCode(2), "");
 }

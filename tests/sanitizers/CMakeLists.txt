@@ -4,12 +4,17 @@ find_package(TBB REQUIRED)
 add_library(host_test_kernels STATIC)
 add_compute_kernels(host_test_kernels SOURCES kernels.hpp BACKENDS cpu)
 
-add_executable(host_threads_test host_threads_test.cpp loops.cpp)
-target_include_directories(host_threads_test PRIVATE ../conformance "${PROJECT_SOURCE_DIR}/runtime")
-target_link_libraries(host_threads_test PRIVATE host_test_kernels GTest::gtest_main OpenMP::OpenMP_CXX TBB::tbb)
-set_source_files_properties(host_threads_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_library(host_loops STATIC loops.cpp)
+target_include_directories(host_loops PUBLIC . PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+target_link_libraries(host_loops PRIVATE OpenMP::OpenMP_CXX TBB::tbb)
 # As in the runtime, the loops' own workings are hidden from ThreadSanitizer, and their bodies are not.
-set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+target_compile_options(host_loops PRIVATE -fno-sanitize=thread)
+kiln_strict(host_loops)
+
+add_executable(host_threads_test host_threads_test.cpp)
+target_include_directories(host_threads_test PRIVATE ../conformance)
+target_link_libraries(host_threads_test PRIVATE host_test_kernels host_loops GTest::gtest_main)
+target_compile_options(host_threads_test PRIVATE -O0)
 kiln_strict(host_threads_test)
 
 function(add_host_threads_run name)
