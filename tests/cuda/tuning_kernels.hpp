@@ -32,6 +32,15 @@ KILN_KERNEL void product(In a, In b, Out c, int n) {
   c[y * n + x] = sum;
 }
 
+/// The sine of a double is a function of its own, with its own line in ptxas's report.
+KILN_KERNEL void sine_of_product(In a, In b, Out c, int n) {
+  const auto [x, y, z] = kiln::thread_id();
+  if (x >= n || y >= n) return;
+  double sum = 0;
+  for (int k = 0; k < n; ++k) sum += a[y * n + k] * b[k * n + x];
+  c[y * n + x] = static_cast<float>(std::sin(sum));
+}
+
 KILN_KERNEL void box_blur(In in, Out out, int radius, int width, int height) {
   const auto [x, y, z] = kiln::thread_id();
   if (x >= width || y >= height) return;

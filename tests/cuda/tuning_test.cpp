@@ -65,18 +65,25 @@ TEST(Tuning, OneSettingTurnsItOff) {
   });
 }
 
-TEST(Tuning, AVariantThatSpillsIsPassedOver) {
-  with_tuning("on", [] {
+template <auto Kernel>
+void expect_tiles_unless_they_spill(float (*of_sum)(double)) {
+  with_tuning("on", [&] {
     const int n = 140;
     std::vector<float> a(n * n, 1), c(n * n);
-    const auto tiled = Device::cuda().prepare<tuning::product>(
+    const auto tiled = Device::cuda().prepare<Kernel>(
         {.extra_flags = {"--ptxas-options=--override-directive-values", "--maxrregcount=24"}});
     tiled.launch(kiln::Extent{1024, 1024}, a, a, c, n);
     EXPECT_THAT(last_source(), Not(HasSubstr("tuned: tiled")));
-    EXPECT_EQ(c, std::vector<float>(n * n, n));
-    Device::cuda().launch<tuning::product>(kiln::Extent{1024, 1024}, a, a, c, n);
+    EXPECT_EQ(c, std::vector<float>(n * n, of_sum(n)));
+    Device::cuda().launch<Kernel>(kiln::Extent{1024, 1024}, a, a, c, n);
     EXPECT_THAT(last_source(), HasSubstr("tuned: tiled"));
   });
+}
+
+TEST(Tuning, AVariantThatSpillsIsPassedOver) {
+  expect_tiles_unless_they_spill<tuning::product>([](double sum) { return static_cast<float>(sum); });
+  expect_tiles_unless_they_spill<tuning::sine_of_product>(
+      [](double sum) { return static_cast<float>(std::sin(sum)); });
 }
 
 TEST(Tuning, ACollectingBlockStandsForSeveralPlainOnes) {
