@@ -80,10 +80,10 @@ class Chunks {
 void upload_pageable(const Lane& lane, std::span<const std::byte> from, CUdeviceptr to) {
   const Chunks chunks(lane, from);
   if (!chunks) return lane.upload(from.data(), to, from.size());
+  // Work that is still in the lane may be what fills the source.
+  lane.synchronize();
   for (std::size_t done = 0; done < from.size(); done += chunk_bytes) {
     const std::size_t bytes = std::min(chunk_bytes, from.size() - done);
-    // Work that is still in the lane may be what fills the source.
-    if (done == 0) lane.synchronize();
     copy_in_parallel(&from[done], chunks.at(done), bytes);
     lane.synchronize();
     lane.upload(chunks.at(done), to + done, bytes);

@@ -139,7 +139,8 @@ const CompiledKernel& Program::load_all(const KernelRegistrationInfo& info) {
 
 Launchable Program::choose(const Call& call) {
   const DeviceLimits& limits = gpu_.context().gpu().limits;
-  for (std::size_t index = 0; index < variants_.size() && has_small_ids(call.extent()); ++index) {
+  const std::size_t candidates = has_small_ids(call.extent()) ? variants_.size() : 0;
+  for (std::size_t index = 0; index < candidates; ++index) {
     const CudaVariant& variant = call.code().cuda_variants[index];
     const Geometry geometry = Geometry::of(call, variant, limits);
     detail::Box inside;
