@@ -53,7 +53,8 @@ set(toolkit_sources
   residence.cpp
   shared_library.cpp
   staging.cpp
-  supplier.cpp)
+  supplier.cpp
+  usage.cpp)
 target_sources(kiln PRIVATE ${toolkit_sources})
 target_include_directories(kiln SYSTEM PRIVATE "${KILN_CUDA_INCLUDE_DIR}" "${KILN_XXHASH_INCLUDE_DIR}")
 target_link_libraries(kiln PRIVATE "${KILN_XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})

@@ -1,5 +1,7 @@
 #include "cuda/find_nvrtc.hpp"
 
+#include <kiln/cuda.hpp>
+
 #include "cuda/shared_library.hpp"
 #include "environment.hpp"
 #include "fail.hpp"
@@ -83,6 +85,10 @@ const Nvrtc& nvrtc_for(ComputeCapability capability, CudaVersion driver) {
       fail("the driver supports CUDA ", driver, ", which is older than NVRTC ", nvrtc.version(),
            " and cannot load its code");
   });
+}
+
+std::string why_no_nvrtc() {
+  return problem_with([] { return default_nvrtc().version(); });
 }
 
 }  // namespace kiln::cuda

@@ -2,6 +2,7 @@
 
 #include "cuda/block_size.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/usage.hpp"
 #include "environment.hpp"
 #include "fail.hpp"
 
@@ -50,16 +51,6 @@ bool fills_the_gpu(const Call& call, const CudaVariant& variant, const Geometry&
   };
   return variant.items == std::array{1, 1} ||
          (geometry.block_count() >= limits.multiprocessors && is_full(0) && is_full(1));
-}
-
-/// Without a report, as for PTX that the driver compiles, any local memory counts.
-bool spills(const CompiledKernel& kernel) {
-  const std::string& log = kernel.compilation_log;
-  constexpr std::string_view unit = " bytes spill stores";
-  // The report has a line for each function that the kernel calls, too.
-  for (std::size_t at = log.find(unit); at != std::string::npos; at = log.find(unit, at + 1))
-    if (!std::string_view(log).substr(0, at).ends_with(" 0")) return true;
-  return log.find(unit) == std::string::npos && kernel.attributes.local_bytes != 0;
 }
 
 std::string macros_for(const Call& call) {
