@@ -50,6 +50,7 @@ set(toolkit_sources
   occupancy.cpp
   pinned.cpp
   program.cpp
+  publish.cpp
   residence.cpp
   shared_library.cpp
   staging.cpp

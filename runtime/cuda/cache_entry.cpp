@@ -27,17 +27,15 @@ CacheEntry make_entry(const CompileRequest& request, const CompiledKernel& kerne
 }
 
 std::string to_bytes(const CacheEntry& entry) {
-  const std::string payload = encoded(entry);
-  return std::string(entry_format) + encoded(hash_bytes(payload)) + payload;
+  return std::string(entry_format) + with_checksum(encoded(entry));
 }
 
 std::optional<CacheEntry> from_bytes(std::string_view bytes, std::string_view key) {
   if (!bytes.starts_with(entry_format)) return std::nullopt;
   bytes.remove_prefix(entry_format.size());
-  std::uint64_t checksum = 0;
-  if (!decode(bytes, checksum) || checksum != hash_bytes(bytes)) return std::nullopt;
   CacheEntry entry;
-  if (!decode(bytes, entry) || !bytes.empty() || entry.key != key) return std::nullopt;
+  if (!take_checksum(bytes) || !decode(bytes, entry) || !bytes.empty() || entry.key != key)
+    return std::nullopt;
   return entry;
 }
 

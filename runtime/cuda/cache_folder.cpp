@@ -1,7 +1,8 @@
 #include "cuda/cache_folder.hpp"
 
+#include "cuda/publish.hpp"
+
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,28 +18,18 @@ using Path = std::filesystem::path;
 using Clock = std::chrono::system_clock;
 
 constexpr std::string_view entry_extension = ".kiln";
-constexpr std::string_view draft_extension = ".kiln-draft";
 
 using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-OpenFile adopt(int descriptor, const char* mode) {
-  return {descriptor < 0 ? nullptr : fdopen(descriptor, mode), std::fclose};
-}
-
 /// Follows no link, and does not wait at a pipe.
 OpenFile open_to_read(const Path& path) {
-  return adopt(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK), "rb");
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  return {descriptor < 0 ? nullptr : fdopen(descriptor, "rb"), std::fclose};
 }
 
 void create_private_folder(const Path& folder) {
   Path reached;
   for (const Path& name : folder) mkdir((reached /= name).c_str(), S_IRWXU);
-}
-
-/// A writer locks its draft, so an unlocked one was left by a process that died.
-void remove_if_abandoned(const Path& draft) {
-  const OpenFile file = open_to_read(draft);
-  if (file && flock(fileno(file.get()), LOCK_SH | LOCK_NB) == 0) unlink(draft.c_str());
 }
 
 }  // namespace
@@ -61,19 +52,8 @@ std::optional<std::string> CacheFolder::read(std::string_view key) const {
 bool CacheFolder::write(std::string_view key, std::string_view bytes) const {
   if (folder_.empty() || bytes.size() > capacity_) return true;
   create_private_folder(folder_);
-  std::string draft = (folder_ / "XXXXXX").concat(draft_extension);
-  const OpenFile file = adopt(mkostemps(draft.data(), draft_extension.size(), O_CLOEXEC), "wb");
-  if (!file) return false;
-  flock(fileno(file.get()), LOCK_EX);
-  // No fsync: after a power cut, the checksum finds what did not reach the disk.
-  const bool is_published = std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-                            std::fflush(file.get()) == 0 &&
-                            std::rename(draft.c_str(), path_of(key).c_str()) == 0;
-  if (is_published) {
-    mark_used(key);
-  } else {
-    unlink(draft.c_str());
-  }
+  const bool is_published = !publish(path_of(key), bytes, S_IRUSR | S_IWUSR);
+  if (is_published) mark_used(key);
   shrink_to(capacity_);
   return is_published;
 }

@@ -1,11 +1,9 @@
 #include "cuda/image_file.hpp"
 
 #include "cuda/cache_entry.hpp"
+#include "cuda/publish.hpp"
 #include "cuda/record.hpp"
 #include "fail.hpp"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
@@ -14,11 +12,22 @@
 namespace kiln::cuda {
 namespace {
 
-using detail::concatenate;
 using detail::fail;
 using Path = std::filesystem::path;
 
 constexpr std::string_view signature = "kiln-cubins 1\n";
+
+std::string header() { return detail::concatenate(signature, entry_format); }
+
+/// Whether the file is absent, empty, or one of compiled kernels in any version.
+bool may_replace(const Path& file) {
+  std::error_code ignored;
+  if (!exists(file, ignored)) return true;
+  if (!is_regular_file(file, ignored)) return false;
+  std::string start(signature.find(' '), '\0');
+  std::ifstream(file).read(start.data(), std::ssize(start));
+  return is_empty(file, ignored) || signature.starts_with(start);
+}
 
 }  // namespace
 
@@ -27,27 +36,13 @@ std::string image_key(const KernelRegistrationInfo& info, const CompilationOptio
 }
 
 void write_images(const Path& file, std::span<const Image> images) {
-  std::error_code error;
-  if (exists(file, error)) {
-    std::string start(signature.find(' '), '\0');
-    if (is_regular_file(file, error)) std::ifstream(file).read(start.data(), std::ssize(start));
-    const bool is_empty_file = is_regular_file(file, error) && is_empty(file, error);
-    if (!is_empty_file && !signature.starts_with(start))
-      fail("will not replace ", file, ", which is no file of compiled kernels; remove it or name another");
-  }
-
+  if (!may_replace(file))
+    fail("will not replace ", file, ", which is no file of compiled kernels; remove it or name another");
   std::string payload;
   for (const Image& image : images) encode(image, payload);
-  const Path draft = concatenate(file.string(), '.', getpid());
-  std::ofstream out(draft, std::ios::binary);
-  out << signature << entry_format << encoded(hash_bytes(payload)) << payload;
-  out.close();
-  if (out)
-    permissions(draft, std::filesystem::perms::others_write, std::filesystem::perm_options::remove, error);
-  if (out && std::rename(draft.c_str(), file.c_str()) == 0) return;
-  const int cause = errno;
-  unlink(draft.c_str());
-  fail("cannot write ", file, ": ", std::strerror(cause));
+  constexpr mode_t not_writable_by_others = 0664;
+  if (const auto error = publish(file, header() + with_checksum(payload), not_writable_by_others))
+    fail("cannot write ", file, ": ", error.message());
 }
 
 std::vector<Image> read_images(const Path& file) {
@@ -60,11 +55,9 @@ std::vector<Image> read_images(const Path& file) {
   in.read(content.data(), std::ssize(content));
 
   std::string_view bytes = content;
-  const std::string header = concatenate(signature, entry_format);
-  if (!bytes.starts_with(header)) fail(file, " was not made by this version of `kiln compile`");
-  bytes.remove_prefix(header.size());
-  std::uint64_t checksum = 0;
-  bool is_whole = decode(bytes, checksum) && checksum == hash_bytes(bytes);
+  if (!bytes.starts_with(header())) fail(file, " was not made by this version of `kiln compile`");
+  bytes.remove_prefix(header().size());
+  bool is_whole = take_checksum(bytes);
   std::vector<Image> images;
   while (is_whole && !bytes.empty()) is_whole = decode(bytes, images.emplace_back());
   if (!is_whole) fail(file, " is damaged");

@@ -75,4 +75,14 @@ bool decode(std::string_view& bytes, T& value) {
 
 inline std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
+inline std::string with_checksum(const std::string& payload) {
+  return encoded(hash_bytes(payload)) + payload;
+}
+
+/// Leaves the payload in `bytes`. False if it is damaged or cut short.
+inline bool take_checksum(std::string_view& bytes) {
+  std::uint64_t checksum = 0;
+  return decode(bytes, checksum) && checksum == hash_bytes(bytes);
+}
+
 }  // namespace kiln::cuda

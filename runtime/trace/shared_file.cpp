@@ -3,6 +3,7 @@
 
 #include "fail.hpp"
 #include "on_exit.hpp"
+#include "write_at.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,6 +15,8 @@
 
 namespace kiln::trace {
 namespace {
+
+using detail::write_at;
 
 constexpr std::string_view opening = "[", closing = "\n]\n";
 
@@ -32,16 +35,6 @@ bool lock(int file, int command, short type, LockedByte byte) {
 auto take_turn(int file) {
   lock(file, F_SETLKW, F_WRLCK, turn);
   return detail::OnExit([file] { lock(file, F_SETLK, F_UNLCK, turn); });
-}
-
-bool write_at(int file, off_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = pwrite(file, bytes.data(), bytes.size(), offset);
-    if (written <= 0) return false;
-    bytes.remove_prefix(written);
-    offset += written;
-  }
-  return true;
 }
 
 std::string read_first_element(int file) {
