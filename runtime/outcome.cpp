@@ -38,7 +38,7 @@ void Outcome::finish(const Call& call) {
   if (has_failed()) {
     has_failed_ = false;
     pieces_.clear();
-    throw_if_failed(call, failure_);
+    throw_if_failed(call.info(), failure_);
   }
   if (std::exchange(expected_, 0) == 0)
     std::ranges::sort(pieces_, {},

@@ -73,7 +73,7 @@ class CheckedGroups {
     values_.clear();
     for (const auto& [item, barrier] : waiting_) {
       if (barrier != first.barrier)
-        fail_in_item(walk_.call(), walk_.thread_id(first_item + item),
+        fail_in_item(walk_.call().info(), walk_.thread_id(first_item + item),
                      concatenate(checker_->line_of(code_.barriers[barrier - 1].source),
                                  ": items of its group wait at different barriers; ",
                                  checker_->name_of(first_item + first.item), " is at ",

@@ -97,7 +97,7 @@ std::string Checker::name_of(std::int64_t item) const {
 }
 
 void Checker::report(SourceLine source, std::string_view problem) const {
-  fail_in_item(walk_.call(), walk_.thread_id(), concatenate(line_of(source), ": ", problem));
+  fail_in_item(walk_.call().info(), walk_.thread_id(), concatenate(line_of(source), ": ", problem));
 }
 
 void Checker::report(const CheckedAccess& access, const MemoryObject* object, const std::byte* address,
@@ -160,7 +160,7 @@ Origin kiln_check_recall_origin(Checker* checker, const std::byte* place) {
 }
 
 void kiln_check_fail(Checker* checker, std::int32_t site) {
-  throw_if_failed(checker->walk().call(), {site, checker->walk().thread_id()});
+  throw_if_failed(checker->walk().call().info(), {site, checker->walk().thread_id()});
 }
 
 void kiln_check_overrun(Checker* checker, TextOffset file, std::uint32_t line, TextOffset report) {

@@ -2,6 +2,7 @@
 
 #include <kiln/error.hpp>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -15,9 +16,12 @@ class Attempted {
   /// `make` gives a `unique_ptr<T>` or throws an Error, which every later call throws again.
   template <class Make>
   T& get(const Make& make) {
+    // Every driver call comes through here, and call_once sets thread-local variables even when it is done.
+    if (is_made_.load(std::memory_order_acquire)) return *value_;
     std::call_once(once_, [&] {
       try {
         value_ = make();
+        is_made_.store(true, std::memory_order_release);
       } catch (const Error& error) {
         problem_ = error.what();
       }
@@ -28,6 +32,7 @@ class Attempted {
 
  private:
   std::once_flag once_;
+  std::atomic<bool> is_made_ = false;
   std::unique_ptr<T> value_;
   std::string problem_;
 };

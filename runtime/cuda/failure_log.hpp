@@ -4,10 +4,11 @@
 
 #include "cuda/lane.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 #include <cstddef>
 #include <exception>
 #include <optional>
-#include <vector>
 
 namespace kiln::cuda {
 
@@ -36,7 +37,7 @@ class FailureLog {
   Lane lane_;
   std::size_t capacity_;
   std::optional<Scratch> records_;
-  std::vector<detail::Call> calls_;  ///< One for each record in use.
+  boost::container::small_vector<const KernelRegistrationInfo*, 1> kernels_;  ///< One for each record in use.
   bool latest_has_record_ = false;
   std::exception_ptr first_failure_;
 };

@@ -2,7 +2,6 @@
 
 #include "cuda/gpu_queue.hpp"
 #include "cuda/module.hpp"
-#include "cuda/record.hpp"
 #include "cuda/residence.hpp"
 #include "fail.hpp"
 
@@ -57,13 +56,14 @@ std::shared_ptr<const CompiledKernel> Gpu::prepare(const KernelRegistrationInfo&
 }
 
 Program& Gpu::program(const KernelRegistrationInfo& info) {
-  {
-    const std::shared_lock lock(programs_mutex_);
-    if (const auto found = programs_.find(info.code->cuda_hash); found != programs_.end())
-      return found->second;
-  }
+  const std::uint64_t hash = info.code->cuda_hash;
+  auto& recent = recent_programs_[hash % recent_programs_.size()];
+  if (auto* entry = recent.load(std::memory_order_acquire); entry != nullptr && entry->first == hash)
+    return entry->second;
   const std::scoped_lock lock(programs_mutex_);
-  return programs_.try_emplace(info.code->cuda_hash, *this, info, CompilationOptions{}).first->second;
+  auto& entry = *programs_.try_emplace(hash, *this, info, CompilationOptions{}).first;
+  recent.store(&entry, std::memory_order_release);
+  return entry.second;
 }
 
 void Gpu::run(const Call& call) {

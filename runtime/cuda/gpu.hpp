@@ -5,8 +5,10 @@
 #include "cuda/supplier.hpp"
 #include "device_driver.hpp"
 
+#include <array>
+#include <atomic>
 #include <cstdint>
-#include <shared_mutex>
+#include <mutex>
 #include <unordered_map>
 
 namespace kiln::cuda {
@@ -45,9 +47,11 @@ class Gpu final : public detail::DeviceDriver {
 
   Supplier supplier_;  // First, so that a GPU for which there is no code gets no context.
   Context context_;
-  std::shared_mutex programs_mutex_;
+  std::mutex programs_mutex_;
   /// By the hash of their source: an address may be reused after a library is unloaded.
   std::unordered_map<std::uint64_t, Program> programs_;
+  /// Lets a warm launch find its program without the lock.
+  std::array<std::atomic<decltype(programs_)::value_type*>, 256> recent_programs_{};
 };
 
 }  // namespace kiln::cuda

@@ -25,8 +25,8 @@ using Few = boost::container::small_vector<T, 24>;
 /// What stands for a slot on the GPU.
 struct Binding {
   const Slot* slot;
-  std::span<std::byte> memory;  ///< The caller's.
-  bool is_in_place;
+  std::span<std::byte> memory = {};  ///< The caller's.
+  bool is_in_place = false;
   CUdeviceptr address = 0;  ///< Of a buffer's elements, or of a reduction's partials.
   unsigned long long length = 0;
   unsigned shared_offset = 0;
@@ -41,8 +41,10 @@ class Launch {
   Launch(const Call& call, const Launchable& launchable, const Lane& lane)
       : call_(call), launchable_(launchable), lane_(lane) {
     for (const Slot& slot : call.code().slots) {
-      Binding& binding = bindings_.emplace_back(
-          Binding{&slot, memory_of(call, slot), is_in_place(call, slot, gpu_.name, gpu_.ordinal)});
+      Binding& binding = bindings_.emplace_back(Binding{&slot});
+      if (slot.kind == SlotKind::scalar) continue;
+      binding.memory = memory_of(call, slot);
+      binding.is_in_place = is_in_place(call, slot, gpu_.name, gpu_.ordinal);
       if (binding.is_in_place) binding.address = device_address(binding.memory.data());
       if (has_length(slot.kind)) binding.length = call.read<RawSpan>(slot).size;
       if (slot.kind == SlotKind::shared) place_in_shared_memory(binding);

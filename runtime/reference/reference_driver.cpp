@@ -58,7 +58,9 @@ class ReferenceLaunch {
  private:
   void run_item() const { code_.reference(objects_.data()); }
 
-  [[noreturn]] void report(const char* what) const { fail_in_item(walk_.call(), walk_.thread_id(), what); }
+  [[noreturn]] void report(const char* what) const {
+    fail_in_item(walk_.call().info(), walk_.thread_id(), what);
+  }
 
   ItemWalk walk_;
   const KernelCode& code_ = walk_.call().code();
