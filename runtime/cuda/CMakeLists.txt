@@ -32,6 +32,7 @@ set(toolkit_sources
   cache_folder.cpp
   compile.cpp
   compile_ahead.cpp
+  constants.cpp
   context.cpp
   copy.cpp
   create_enhanced.cpp

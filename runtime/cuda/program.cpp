@@ -14,9 +14,6 @@ namespace {
 using detail::Call;
 using detail::CudaVariant;
 
-/// Past this, further values of a kernel's constants are passed as ordinary arguments.
-constexpr std::size_t most_specialised = 16;
-
 enum class Tuning : std::uint8_t { off, on, always };
 
 Tuning tuning() {
@@ -53,23 +50,6 @@ bool fills_the_gpu(const Call& call, const CudaVariant& variant, const Geometry&
          (geometry.block_count() >= limits.multiprocessors && is_full(0) && is_full(1));
 }
 
-std::string macros_for(const Call& call) {
-  std::string macros;
-  const detail::KernelCode& code = call.code();
-  for (std::uint64_t left = call.constants(); left != 0; left &= left - 1) {
-    const std::size_t offset = code.layouts[std::countr_zero(left)].offset;
-    const auto slot = std::ranges::find(code.slots, offset, &detail::Slot::offset);
-    if (slot == code.slots.end() || slot->kind != detail::SlotKind::scalar ||
-        slot->element_size > sizeof(std::uint64_t))
-      continue;
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, call.block() + offset, slot->element_size);
-    macros += "#define KILN_CONSTANT_" + std::to_string(slot - code.slots.begin()) + " " +
-              std::to_string(bits) + "ULL\n";
-  }
-  return macros;
-}
-
 }  // namespace
 
 Program::Program(Gpu& gpu, const KernelRegistrationInfo& info, CompilationOptions options)
@@ -91,11 +71,11 @@ const CompiledKernel& Program::plain(const KernelRegistrationInfo& info) {
 }
 
 const CompiledKernel* Program::tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
-                                     const std::string& macros) {
+                                     const Constants& constants) {
   if (loaded.is_settled) return loaded.kernel.get();
   const std::scoped_lock lock(loading_);
   if (loaded.is_settled) return loaded.kernel.get();
-  const std::string source = macros + std::string(info.code->cuda_variants[variant].source);
+  const std::string source = macros_for(constants) + std::string(info.code->cuda_variants[variant].source);
   KernelRegistrationInfo other = info;
   other.cuda_source = source;
   std::shared_ptr<const CompiledKernel> kernel;
@@ -113,12 +93,22 @@ const CompiledKernel* Program::tuned(Loaded& loaded, const KernelRegistrationInf
 
 const CompiledKernel* Program::specialised(const Call& call, std::size_t variant) {
   if (call.constants() == 0) return nullptr;
-  const std::pair key(variant, macros_for(call));
-  std::unique_lock lock(specialising_);
-  if (specialised_.size() == most_specialised && !specialised_.contains(key)) return nullptr;
-  Loaded& loaded = specialised_[key];
-  lock.unlock();
-  return tuned(loaded, call.info(), variant, key.second);
+  const Constants constants = constants_of(call);
+  for (Specialised& entry : specialised_) {
+    if (!entry.is_claimed) claim(entry, variant, constants);
+    if (entry.variant == variant && entry.constants == constants)
+      return tuned(entry.loaded, call.info(), variant, constants);
+  }
+  return nullptr;
+}
+
+/// Does nothing if another thread came first.
+void Program::claim(Specialised& entry, std::size_t variant, const Constants& constants) {
+  const std::scoped_lock lock(claiming_);
+  if (entry.is_claimed) return;
+  entry.variant = variant;
+  entry.constants = constants;
+  entry.is_claimed = true;
 }
 
 const CompiledKernel& Program::load_all(const KernelRegistrationInfo& info) {

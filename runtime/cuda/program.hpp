@@ -1,10 +1,11 @@
 #pragma once
 
+#include "cuda/constants.hpp"
 #include "cuda/launch.hpp"
 
+#include <array>
 #include <atomic>
 #include <deque>
-#include <map>
 #include <mutex>
 
 namespace kiln::cuda {
@@ -28,18 +29,30 @@ class Program {
     std::shared_ptr<const CompiledKernel> kernel;  ///< Null for a variant that is not to be used.
   };
 
+  /// A variant with constants compiled in. Once it is claimed, its key is read without a lock.
+  struct Specialised {
+    std::atomic<bool> is_claimed = false;
+    std::size_t variant = 0;
+    Constants constants;
+    Loaded loaded;
+  };
+
+  /// Past this, further values of a kernel's constants are passed as ordinary arguments.
+  static constexpr std::size_t most_specialised = 16;
+
   const CompiledKernel& plain(const KernelRegistrationInfo& info);
   const CompiledKernel* tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
-                              const std::string& macros);
+                              const Constants& constants);
   const CompiledKernel* specialised(const detail::Call& call, std::size_t variant);
+  void claim(Specialised& entry, std::size_t variant, const Constants& constants);
 
   Gpu& gpu_;
   CompilationOptions options_;
   Loaded plain_;
   int plain_block_size_ = 0;
   std::deque<Loaded> variants_;
-  std::mutex loading_, specialising_;
-  std::map<std::pair<std::size_t, std::string>, Loaded> specialised_;
+  std::mutex loading_, claiming_;
+  std::array<Specialised, most_specialised> specialised_;
 };
 
 }  // namespace kiln::cuda
