@@ -1,6 +1,7 @@
 // kiln::copy, where either side is a GPU's.
 #include "cuda/gpu.hpp"
 #include "cuda/gpus.hpp"
+#include "cuda/pinned.hpp"
 #include "cuda/residence.hpp"
 
 #include <algorithm>
@@ -32,9 +33,9 @@ void copy_between(const Context* source, const void* from, const Context* target
   const Lane lane{target != nullptr ? *target : *source};
   const Context::Scope scope(lane.context);
   if (source == nullptr) {
-    lane.upload(from, device_address(to), bytes);
+    upload_pageable(lane, {static_cast<const std::byte*>(from), bytes}, device_address(to));
   } else if (target == nullptr) {
-    lane.download(device_address(from), to, bytes);
+    download_pageable(lane, device_address(from), {static_cast<std::byte*>(to), bytes});
   } else if (source == target) {
     move_within(lane, device_address(from), device_address(to), bytes);
   } else {

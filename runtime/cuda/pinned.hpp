@@ -1,5 +1,5 @@
-// Large copies from and to pageable memory. The driver would pass them through a pinned buffer too, but on
-// one thread, which is several times slower than the bus.
+// Copies between a GPU and host memory. Large ones of pageable memory go through a pinned buffer, which all
+// the CPU's threads fill or empty.
 #pragma once
 
 #include "cuda/lane.hpp"
