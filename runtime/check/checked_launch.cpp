@@ -3,6 +3,7 @@
 #include "check/checker.hpp"
 #include "cpu/runner.hpp"
 #include "failure.hpp"
+#include "ieee_mode.hpp"
 #include "number.hpp"
 #include "reference/group.hpp"
 
@@ -37,6 +38,7 @@ class CheckedGroups {
       units_left_ = walk_.unit_count();
     }
     units_left_ -= end - start;
+    const IeeeMode mode;
     walk_.run(start, end, [&](std::int64_t unit) { run_group(unit * walk_.items_per_unit()); });
   }
 

@@ -2,7 +2,6 @@
 
 #include "cpu/settings.hpp"
 #include "failure.hpp"
-#include "ieee_mode.hpp"
 
 #include <cmath>
 
@@ -131,7 +130,6 @@ void Checker::abandon(const CheckedAccess& access, const MemoryObject& object, c
 std::int32_t Checker::run_item(std::int64_t item, std::byte* frame, std::int32_t barrier) try {
   timeline_.begin_run(item);
   objects_.enter(frame);
-  const IeeeMode mode;
   return code_.entry(this, walk_.call().block(), shared_, frame, barrier);
 } catch (const Abandon&) {
   return 0;
