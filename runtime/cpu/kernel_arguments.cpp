@@ -35,11 +35,12 @@ void detail::invoke_on_cpu(const KernelCode& code, const KernelArguments& argume
     fail("the range [", start, ", ", end, ") is not within the ", arguments.size(), " of this call of '",
          call.info().full_name, "'");
   if (start == end) return;
-  if (arguments.checked_) return arguments.checked_->run(start, end);
-  const Runner runner(call, *arguments.outcome_);
-  trace::record(
-      [&] { return trace::launch(call, "cpu_invoker"); },
-      [&] { for_each_box(call.box().end, start, end, [&](const Box& box) { runner.run(start++, box); }); });
+  const auto run = [&] {
+    if (arguments.checked_) return arguments.checked_->run(start, end);
+    const Runner runner(call, *arguments.outcome_);
+    for_each_box(call.box().end, start, end, [&](const Box& box) { runner.run(start++, box); });
+  };
+  trace::record([&] { return trace::launch(call, "cpu_invoker"); }, run);
 }
 
 }  // namespace kiln
