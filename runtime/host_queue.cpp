@@ -1,5 +1,6 @@
 #include "host_queue.hpp"
 
+#include "clock.hpp"
 #include "fail.hpp"
 #include "fork.hpp"
 
@@ -14,8 +15,6 @@
 
 namespace kiln::detail {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// Waking the thread takes longer than a short launch, and is wasted on a caller who waits at once. For such
 /// a caller the thread only dozes, in case the next wait does not come.

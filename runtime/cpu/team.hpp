@@ -1,13 +1,10 @@
 #pragma once
 
-#include <chrono>
-#include <cstddef>
+#include "clock.hpp"
+
 #include <cstdint>
 
 namespace kiln::detail {
-
-using Clock = std::chrono::steady_clock;
-using Nanoseconds = std::chrono::duration<float, std::nano>;
 
 /// Pieces of work that may run in any order, on any threads.
 struct Job {

@@ -12,11 +12,11 @@ namespace kiln::cuda {
 namespace {
 
 using detail::environment;
-using Clock = std::chrono::system_clock;
+using std::chrono::system_clock;
 
 constexpr int default_megabytes = 256;
 
-CachedKernel describe(CacheEntry entry, std::size_t size, Clock::time_point last_used) {
+CachedKernel describe(CacheEntry entry, std::size_t size, system_clock::time_point last_used) {
   const auto kernel = std::make_shared<const CompiledKernel>(std::move(entry.kernel));
   return {.name = kernel->name,
           .cache_key = std::move(entry.key),
@@ -74,7 +74,7 @@ std::shared_ptr<const CompiledKernel> KernelCache::Tiers::recall_or_claim(const 
   }
   recent_.splice(recent_.begin(), recent_, found->second);
   CachedKernel& entry = recent_.front();
-  entry.last_access_time = Clock::now();
+  entry.last_access_time = system_clock::now();
   ++entry.access_count;
   ++statistics_.memory_hits;
   return entry.kernel;
@@ -91,7 +91,7 @@ std::shared_ptr<const CompiledKernel> KernelCache::Tiers::load_or_compile(const 
   if (const auto bytes = folder_.read(key)) {
     if (auto entry = from_bytes(*bytes, key)) {
       count(&CacheStatistics::disk_hits);
-      const CachedKernel cached = describe(std::move(*entry), bytes->size(), Clock::now());
+      const CachedKernel cached = describe(std::move(*entry), bytes->size(), system_clock::now());
       remember(cached);
       return cached.kernel;
     }
@@ -102,7 +102,7 @@ std::shared_ptr<const CompiledKernel> KernelCache::Tiers::load_or_compile(const 
   CacheEntry entry = make_entry(request, *kernel);
   const std::string bytes = to_bytes(entry);
   if (!folder_.write(key, bytes)) count(&CacheStatistics::failed_writes);
-  remember(describe(std::move(entry), bytes.size(), Clock::now()));
+  remember(describe(std::move(entry), bytes.size(), system_clock::now()));
   return kernel;
 }
 

@@ -15,7 +15,6 @@ namespace kiln::cuda {
 namespace {
 
 using Path = std::filesystem::path;
-using Clock = std::chrono::system_clock;
 
 constexpr std::string_view entry_extension = ".kiln";
 
@@ -77,8 +76,8 @@ std::vector<CacheFolder::File> CacheFolder::files() const {
   for (const Path& path : paths_ending_in(entry_extension)) {
     struct stat status{};
     if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    const auto used =
-        Clock::from_time_t(status.st_mtim.tv_sec) + std::chrono::nanoseconds(status.st_mtim.tv_nsec);
+    const auto used = std::chrono::system_clock::from_time_t(status.st_mtim.tv_sec) +
+                      std::chrono::nanoseconds(status.st_mtim.tv_nsec);
     files.push_back({path.stem(), static_cast<std::size_t>(status.st_size), used});
   }
   std::ranges::sort(files, std::greater(), &File::last_used);

@@ -15,6 +15,7 @@ namespace kiln::trace {
 namespace {
 
 using Json = nlohmann::json;
+using detail::Clock;
 using std::chrono::nanoseconds;
 
 constexpr std::size_t most_pending = std::size_t{64} << 10;

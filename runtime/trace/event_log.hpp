@@ -1,10 +1,10 @@
 #pragma once
 
+#include "clock.hpp"
 #include "rank.hpp"
 #include "trace/shared_file.hpp"
 #include "trace/trace.hpp"
 
-#include <chrono>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -15,13 +15,11 @@ namespace kiln::trace {
 /// most one, and it is never destroyed.
 class EventLog {
  public:
-  using Clock = std::chrono::steady_clock;
-
   /// `%r` in the path stands for the rank. Throws if the file cannot be written.
   explicit EventLog(std::string path);
 
   /// An activity of this thread that has just ended, with `error` if it failed.
-  void add(const Activity& activity, Clock::time_point start, const char* error = nullptr);
+  void add(const Activity& activity, detail::Clock::time_point start, const char* error = nullptr);
 
  private:
   void identify_process();
@@ -31,12 +29,12 @@ class EventLog {
 
   std::optional<detail::Rank> rank_ = detail::own_rank();
   SharedFile file_;
-  Clock::time_point origin_;
+  detail::Clock::time_point origin_;
   int process_ = 0;
 
   std::mutex mutex_;
   std::string pending_;
-  Clock::time_point flushed_at_;
+  detail::Clock::time_point flushed_at_;
   bool may_delay_ = true;
   bool has_failed_ = false;
 };

@@ -59,7 +59,7 @@ void run_observed(const Activity& activity, const std::function<void()>& action)
   const NvtxRange range(activity.name);
   EventLog* log = event_log();
   if (log == nullptr) return action();
-  const auto start = EventLog::Clock::now();
+  const auto start = detail::Clock::now();
   try {
     action();
   } catch (const std::exception& error) {
