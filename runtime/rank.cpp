@@ -23,15 +23,6 @@ constexpr std::array<Launcher, 3> mpi_launchers = {
 /// A batch script has Slurm's other variables too, but only `srun` sets this one.
 constexpr Launcher slurm = {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"};
 
-std::optional<int> number_in(const char* variable, int least) {
-  const auto text = environment(variable);
-  if (!text) return std::nullopt;
-  const auto number = parse_integer(*text);
-  if (!number || *number < least)
-    fail(variable, " is '", *text, "'; it must be a whole number, ", least, " or more");
-  return number;
-}
-
 /// The list has a count for each node, with "2(x3),1" for "2,2,2,1".
 int slurm_tasks_on(int node, std::string_view list) {
   std::istringstream runs{std::string(list)};
@@ -50,8 +41,8 @@ bool has_started_us(const Launcher& launcher) {
 }
 
 Rank rank_from(const Launcher& launcher, int ranks_on_node) {
-  const int on_node = *number_in(launcher.on_node, 0);
-  return {number_in(launcher.in_job, 0).value_or(on_node), on_node, ranks_on_node, launcher.on_node};
+  const int on_node = *environment_number(launcher.on_node, 0);
+  return {environment_number(launcher.in_job, 0).value_or(on_node), on_node, ranks_on_node, launcher.on_node};
 }
 
 }  // namespace
@@ -59,11 +50,11 @@ Rank rank_from(const Launcher& launcher, int ranks_on_node) {
 std::optional<Rank> own_rank() {
   // Slurm comes last: under `mpirun`, its variables describe the launcher's daemons and not the ranks.
   for (const Launcher& launcher : mpi_launchers)
-    if (has_started_us(launcher)) return rank_from(launcher, *number_in(launcher.ranks_on_node, 1));
+    if (has_started_us(launcher)) return rank_from(launcher, *environment_number(launcher.ranks_on_node, 1));
   if (!has_started_us(slurm)) return std::nullopt;
-  const int node = number_in("SLURM_NODEID", 0).value_or(0);
+  const int node = environment_number("SLURM_NODEID", 0).value_or(0);
   Rank rank = rank_from(slurm, slurm_tasks_on(node, *environment(slurm.ranks_on_node)));
-  rank.processors_on_node = number_in("SLURM_CPUS_ON_NODE", 1);
+  rank.processors_on_node = environment_number("SLURM_CPUS_ON_NODE", 1);
   return rank;
 }
 

@@ -38,23 +38,16 @@ InstructionSet choose_instruction_set() {
 }
 
 std::optional<int> choose_threads() {
-  const auto wanted = environment("KILN_THREADS");
-  if (!wanted) return threads_of_rank();
-  const auto threads = parse_integer(*wanted);
-  if (!threads || *threads < 1 || *threads > most_threads)
-    fail("KILN_THREADS is '", *wanted, "'; it must be a whole number from 1 to ", most_threads);
-  return threads;
+  const auto threads = environment_number("KILN_THREADS", 1, most_threads);
+  return threads ? threads : threads_of_rank();
 }
 
 /// The C library gives the sum over a package, of which a core may see an eighth, and on some machines
 /// nothing.
 std::size_t last_cache_bytes() {
-  const auto wanted = environment("KILN_CPU_CACHE_MIB");
-  if (!wanted) return std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), 8L << 20, 32L << 20);
-  const auto mebibytes = parse_integer(*wanted);
-  if (!mebibytes || *mebibytes < 0)
-    fail("KILN_CPU_CACHE_MIB is '", *wanted, "'; it must be a whole number, or 0");
-  return static_cast<std::size_t>(*mebibytes) << 20;
+  if (const auto mebibytes = environment_number("KILN_CPU_CACHE_MIB", 0))
+    return static_cast<std::size_t>(*mebibytes) << 20;
+  return std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), 8L << 20, 32L << 20);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "cuda/find_nvrtc.hpp"
 #include "environment.hpp"
-#include "fail.hpp"
 #include "on_exit.hpp"
 
 #include <algorithm>
@@ -42,11 +41,7 @@ std::filesystem::path configured_folder() {
 }
 
 std::size_t configured_capacity() {
-  const auto text = environment("KILN_CACHE_MEGABYTES");
-  const int megabytes = text ? detail::parse_integer(*text).value_or(-1) : default_megabytes;
-  if (megabytes < 0)
-    detail::fail("KILN_CACHE_MEGABYTES is '", text.value_or(""),
-                 "'; it must be a whole number, zero or more");
+  const int megabytes = detail::environment_number("KILN_CACHE_MEGABYTES", 0).value_or(default_megabytes);
   return static_cast<std::size_t>(megabytes) << 20;
 }
 
