@@ -2,6 +2,7 @@
 #include <kiln/detail/call.hpp>
 
 #include "fail.hpp"
+#include "rounding.hpp"
 
 #include <boost/container/small_vector.hpp>
 
@@ -62,16 +63,19 @@ void check_bounds(const Call& call) {
     const auto element_size = static_cast<std::int64_t>(slot.element_size);
     const std::size_t size = call.read<RawSpan>(slot).size;
     if (begin >= 0 && static_cast<std::size_t>(end) <= size * slot.element_size) continue;
-    refuse(call, "it would access element ",
-           begin < 0 ? (begin + 1) / element_size - 1 : (end - 1) / element_size, " of '", slot.name,
-           "', which has ", size, " elements");
+    refuse(call, "it would access element ", divide_down(begin < 0 ? begin : end - 1, element_size), " of '",
+           slot.name, "', which has ", size, " elements");
   }
 }
 
 }  // namespace
 
+void refuse_reduction_buffer(std::size_t size) {
+  fail("the buffer for the result of a reduction must have one element, but has ", size);
+}
+
 Call::Call(const KernelRegistrationInfo& info) : info_(&info) {
-  if (code().block_size > sizeof small_) large_.resize((code().block_size + sizeof(Line) - 1) / sizeof(Line));
+  if (code().block_size > sizeof small_) large_.resize(divide_up(code().block_size, sizeof(Line)));
 }
 
 Box Call::box() const {
@@ -95,7 +99,7 @@ void Call::settle(const Extent* given) {
     for (int axis = 0; axis < 3; ++axis) {
       const int group = code().group[axis];
       std::int64_t& size = extent_.size[axis];
-      size = (std::min(size, INT64_MAX - group) + group - 1) / group * group;
+      size = round_up(std::min(size, INT64_MAX - group), group);
     }
   }
   check_ids_fit(*this);

@@ -2,6 +2,7 @@
 
 #include <kiln/error.hpp>
 
+#include <functional>
 #include <sstream>
 #include <string>
 
@@ -13,6 +14,13 @@ std::string concatenate(const Parts&... parts) {
   text.imbue(std::locale::classic());
   (text << ... << parts);
   return text.str();
+}
+
+template <class Range, class Spell = std::identity>
+std::string comma_separated(const Range& range, const Spell& spell = {}) {
+  std::string text;
+  for (const auto& element : range) (text += text.empty() ? "" : ", ") += std::invoke(spell, element);
+  return text;
 }
 
 /// Throws an Error whose message is the parts, streamed one after another.

@@ -3,6 +3,7 @@
 #include <kiln/detail/call.hpp>
 
 #include "fail.hpp"
+#include "rounding.hpp"
 
 namespace kiln::detail {
 
@@ -11,7 +12,7 @@ inline constexpr std::size_t most_host_shared_bytes = std::size_t{16} << 20;
 /// What one launch-sized array takes of a group's memory: whole cache lines.
 inline std::size_t launch_sized_bytes(const Call& call, const Slot& slot) {
   const std::size_t count = std::min(call.read<RawSpan>(slot).size, most_host_shared_bytes + 1);
-  return (count * slot.element_size + block_alignment - 1) / block_alignment * block_alignment;
+  return round_up(count * slot.element_size, block_alignment);
 }
 
 /// The same for all of them. Throws if a group would need more than the limit.

@@ -86,10 +86,6 @@ bool store(const Argument& argument, const ParameterInfo& parameter, const Param
 
 }  // namespace
 
-void refuse_reduction_buffer(std::size_t size) {
-  fail("the buffer for the result of a reduction must have one element, but has ", size);
-}
-
 void Call::pack(std::span<const Argument> arguments) {
   const auto parameters = info().parameters;
   if (arguments.size() != parameters.size())

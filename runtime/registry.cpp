@@ -15,6 +15,7 @@
 namespace kiln {
 namespace {
 
+using detail::comma_separated;
 using Entries = std::vector<const KernelRegistrationInfo*>;
 
 Entries loaded_entries() {
@@ -33,11 +34,9 @@ Entries loaded_entries() {
 }
 
 /// Tells overloads apart.
-std::string signature_of(const KernelRegistrationInfo& entry) {
-  std::string types;
-  for (const ParameterInfo& parameter : entry.parameters)
-    (types += types.empty() ? "" : ", ") += parameter.type;
-  return detail::concatenate(entry.full_name, "(", types, ")");
+std::string signature_of(const KernelRegistrationInfo* entry) {
+  return detail::concatenate(entry->full_name, "(", comma_separated(entry->parameters, &ParameterInfo::type),
+                             ")");
 }
 
 /// Changes whenever a library is loaded or unloaded.
@@ -100,18 +99,16 @@ const KernelRegistrationInfo* Registry::find(std::string_view name) const {
   if (found == index_->by_name.end()) return nullptr;
   const Entries& candidates = found->second;
   if (candidates.size() == 1) return candidates.front();
-  std::string names;
-  for (const auto* entry : candidates) (names += names.empty() ? "" : ", ") += signature_of(*entry);
-  detail::fail("the kernel name '", name, "' is ambiguous between ", names,
+  detail::fail("the kernel name '", name, "' is ambiguous between ",
+               comma_separated(candidates, signature_of),
                "; use a full name that only one of them has, or launch by type");
 }
 
 const KernelRegistrationInfo& Registry::at(std::string_view name) const {
   if (const auto* entry = find(name)) return *entry;
   constexpr std::size_t most_listed = 12;
-  std::string names;
-  for (const auto* entry : std::span(index_->entries).first(std::min(size(), most_listed)))
-    (names += names.empty() ? "" : ", ") += entry->full_name;
+  const std::string names = comma_separated(std::span(index_->entries).first(std::min(size(), most_listed)),
+                                            &KernelRegistrationInfo::full_name);
   detail::fail("there is no kernel named '", name, "'; the program has ", empty() ? "none" : names,
                size() > most_listed ? ", and more" : "");
 }

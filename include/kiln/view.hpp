@@ -68,7 +68,7 @@ class View {
 #ifdef __cpp_exceptions
     throw Error("cannot make a View with the sizes" + ((" " + std::to_string(size)) + ...) +
                 " of a range of " + std::to_string(elements) +
-                " elements; each size must be from 0 to INT_MAX, and their " + "product at most the range's");
+                " elements; each size must be from 0 to INT_MAX, and their product at most the range's");
 #else
     assert(false && "the sizes of a View must fit its range");
     std::abort();

@@ -1,6 +1,7 @@
 #include "check/objects.hpp"
 
 #include "fail.hpp"
+#include "rounding.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -42,9 +43,7 @@ MemoryObject locate(const CheckedObject& described, const Call& call, const std:
 }  // namespace
 
 std::string MemoryObject::describe(const std::byte* address) const {
-  const auto size = static_cast<std::int64_t>(element_bytes);
-  const std::int64_t offset = offset_of(address);
-  const std::int64_t index = offset < 0 ? (offset + 1) / size - 1 : offset / size;
+  const std::int64_t index = divide_down(offset_of(address), static_cast<std::int64_t>(element_bytes));
   const std::size_t count = bytes / element_bytes;
   const std::string what = concatenate(kind_names[static_cast<std::size_t>(kind)], " of ", count,
                                        count == 1 ? " element" : " elements");

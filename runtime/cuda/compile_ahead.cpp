@@ -4,13 +4,22 @@
 #include "cuda/cache.hpp"
 #include "cuda/find_nvrtc.hpp"
 #include "cuda/image_file.hpp"
-#include "cuda/sources.hpp"
 #include "fail.hpp"
 
 #include <set>
 
 namespace kiln::cuda {
 namespace {
+
+/// Every text that a launch of this kernel may compile in place of its `cuda_source`, that one first.
+/// Compiling ahead covers these, and not what a launch derives from them for its constants.
+std::vector<std::string> sources_of(const KernelRegistrationInfo& info) {
+  if (info.cuda_source.empty()) return {};
+  std::vector sources = {std::string(info.cuda_source)};
+  if (info.code == nullptr) return sources;
+  for (const detail::CudaVariant& variant : info.code->cuda_variants) sources.emplace_back(variant.source);
+  return sources;
+}
 
 /// A launch would settle for PTX. Here an architecture that NVRTC does not know is likelier to be a slip.
 void check_architecture(const std::string& architecture, const Nvrtc& nvrtc) {

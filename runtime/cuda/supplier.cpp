@@ -24,9 +24,7 @@ std::string targets_of(const ImageFile& file) {
   std::set<std::string> targets;
   for (const Image& image : file.images)
     targets.insert(concatenate(image.kernel.architecture, " by NVRTC ", image.compiler));
-  std::string text;
-  for (const std::string& target : targets) (text += text.empty() ? "" : ", ") += target;
-  return text;
+  return detail::comma_separated(targets);
 }
 
 }  // namespace
