@@ -4,6 +4,7 @@
 #include <kiln/detail/kernel_code.hpp>
 #include <kiln/options.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -68,6 +69,9 @@ struct Slot {
   DataType element;
   bool is_read_only = true;
   int view_rank = 0;
+
+  /// Whether the item takes it as a value. Any other slot it takes by address.
+  [[nodiscard]] bool is_number() const { return kind == SlotKind::scalar && element.number != Number::none; }
 };
 
 struct Options {
@@ -83,17 +87,22 @@ struct Options {
 struct Declaration {
   std::string name, full_name, containing_type;
   Location location;
-  std::string address;      ///< A C++ expression for the function, valid at the end of the scanned file.
-  std::string linker_name;  ///< Empty if the kernel has internal linkage.
-  std::string identity;     ///< Equal wherever this same kernel is met.
-  bool is_in_scanned_file = false;
-  bool is_specialisation = false;
+  std::string address;          ///< A C++ expression for the function, valid at the end of the scanned file.
+  std::string linker_name;      ///< Empty if the kernel has internal linkage.
+  std::string identity;         ///< Equal wherever this same kernel is met.
   std::string run_item_symbol;  ///< Of detail::run_item for this kernel, in the module from the scan.
 
   Options options;
   std::vector<Parameter> parameters;
   std::vector<Slot> slots;
   std::uint64_t block_size = 0;
+
+  [[nodiscard]] bool has_reduction() const {
+    return std::ranges::any_of(slots, [](const Slot& slot) { return is_reduction(slot.kind); });
+  }
+  [[nodiscard]] bool has_shared_parameter() const {
+    return std::ranges::any_of(slots, [](const Slot& slot) { return slot.kind == SlotKind::shared; });
+  }
 };
 
 }  // namespace kiln::gen

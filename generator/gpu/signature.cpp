@@ -76,10 +76,10 @@ class SignatureMaker {
 
   void add_slot(int index) {
     const Slot& slot = item_.declaration->slots[index];
-    const bool is_number = slot.kind == SlotKind::scalar && slot.element.number != Number::none;
-    const unsigned argument = argument_for(is_number ? Input::Kind::value : Input::Kind::address, index);
+    const unsigned argument =
+        argument_for(slot.is_number() ? Input::Kind::value : Input::Kind::address, index);
     std::string& passed = signature_.passed[argument];
-    if (is_number) {
+    if (slot.is_number()) {
       passed = add_number(slot.element.number, slot.element.size, passed);
       return;
     }
@@ -184,8 +184,7 @@ std::vector<CudaArgument> launch_arguments(const Translation& translation, const
   } else {
     add_each(CudaArgument::Kind::inside_begin, item.dimensions);
     add_each(CudaArgument::Kind::inside_end, item.dimensions);
-    if (llvm::any_of(item.declaration->slots, [](const Slot& slot) { return is_reduction(slot.kind); }))
-      arguments.push_back({CudaArgument::Kind::counter, 0});
+    if (item.declaration->has_reduction()) arguments.push_back({CudaArgument::Kind::counter, 0});
   }
   const auto sizes_a_table = [&](const llvm::Argument& length) {
     return variant != nullptr && llvm::any_of(variant->collectors, [&](const Collector& collector) {

@@ -61,10 +61,8 @@ std::vector<llvm::GlobalVariable*> find_shared_variables(llvm::Function& functio
 
 void choose_group(Item& item, const std::map<Request, Uses>& requests) {
   const Declaration& kernel = *item.declaration;
-  item.uses_groups =
-      !find_shared_variables(*item.function).empty() ||
-      llvm::any_of(kernel.slots, [](const Slot& slot) { return slot.kind == SlotKind::shared; }) ||
-      llvm::any_of(llvm::instructions(*item.function), is_barrier);
+  item.uses_groups = !find_shared_variables(*item.function).empty() || kernel.has_shared_parameter() ||
+                     llvm::any_of(llvm::instructions(*item.function), is_barrier);
   for (const auto& [request, uses] : requests) {
     if (request.position != Position::group_size)
       item.dimensions = std::max(item.dimensions, request.axis + 1);

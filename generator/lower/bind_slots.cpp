@@ -14,9 +14,8 @@ std::vector<llvm::Type*> list_inputs(Item& item, llvm::LLVMContext& context) {
   std::vector<llvm::Type*> types;
   for (const auto [place, slot] : llvm::enumerate(item.declaration->slots)) {
     const int index = static_cast<int>(place);
-    const bool is_number = slot.kind == SlotKind::scalar && slot.element.number != Number::none;
-    item.inputs.push_back({is_number ? Input::Kind::value : Input::Kind::address, index});
-    types.push_back(is_number ? type_of(slot.element, context) : llvm::PointerType::get(context, 0));
+    item.inputs.push_back({slot.is_number() ? Input::Kind::value : Input::Kind::address, index});
+    types.push_back(slot.is_number() ? type_of(slot.element, context) : llvm::PointerType::get(context, 0));
     if (!has_length(slot.kind)) continue;
     item.inputs.push_back({Input::Kind::length, index});
     types.push_back(llvm::Type::getInt64Ty(context));

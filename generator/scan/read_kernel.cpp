@@ -109,16 +109,15 @@ void read_names(const clang::FunctionDecl& function, Declaration& kernel) {
   scope.consume_back("::");
   kernel.containing_type = scope;
   kernel.location = location_of(function);
-  kernel.is_specialisation = function.getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate;
 
   const clang::SourceManager& sources = context.getSourceManager();
   const clang::FileID file = sources.getFileID(sources.getExpansionLoc(function.getLocation()));
-  kernel.is_in_scanned_file = file == sources.getMainFileID();
   const std::string symbol = clang::ASTNameGenerator(context).getName(&function);
   const bool is_external = function.isExternallyVisible();
   if (is_external) kernel.linker_name = symbol;
   // A specialisation with internal linkage may have arguments that only the scanned file knows.
-  const clang::FileID home = kernel.is_specialisation && !is_external ? sources.getMainFileID() : file;
+  const bool is_specialisation = function.getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate;
+  const clang::FileID home = is_specialisation && !is_external ? sources.getMainFileID() : file;
   const auto entry = sources.getFileEntryRefForID(home);
   kernel.identity =
       hash_of(symbol + "@" + (entry ? sources.getFileManager().getCanonicalName(*entry).str() : ""));
