@@ -69,13 +69,15 @@ class ParameterReader {
     if (written->isReferenceType() &&
         (written->isRValueReferenceType() || !written.getNonReferenceType().isConstQualified()))
       refuse("is a reference that is not const", "take it by value; to give results back, take a std::span");
-    parameter_.object = layout_of(type);
-    parameter_.offset = llvm::alignTo(kernel_.block_size, parameter_.object.alignment);
-    if (parameter_.object.alignment > detail::block_alignment)
+    require_defined(type);
+    const std::uint64_t alignment = context_.getTypeAlignInChars(type).getQuantity();
+    if (alignment > detail::block_alignment)
       refuse("is aligned to more than 64 bytes", "lower its alignment");
+    parameter_.offset = llvm::alignTo(kernel_.block_size, alignment);
 
     const std::size_t first_slot = kernel_.slots.size();
     add_slots(type, parameter_.name, parameter_.offset, /*is_top_level=*/true);
+    parameter_.object = layout_of(type);
     const auto slots = llvm::ArrayRef(kernel_.slots).drop_front(first_slot);
     parameter_.is_read_only = llvm::all_of(slots, [](const Slot& slot) { return slot.is_read_only; });
     const auto holder = as_holder(type);
@@ -129,9 +131,8 @@ class ParameterReader {
     return parts;
   }
 
+  /// Needs each span's element to have passed `require_plain`: it could be undefined, or hold that span.
   [[nodiscard]] DataType layout_of(QualType type, bool is_inherited = false) const {
-    if (type->isIncompleteType() && !type->isIncompleteArrayType())
-      refuse("uses '" + spell(type) + "', which is not defined", "include its definition");
     DataType layout;
     layout.name = spell(type.getUnqualifiedType());
     layout.size = context_.getTypeSizeInChars(type).getQuantity();
@@ -146,8 +147,7 @@ class ParameterReader {
       layout.fields = {{"real", 0, false, part}, {"imaginary", part.size, false, part}};
     }
     const auto holder = as_holder(type);
-    if (holder && has_length(holder->slot) && !holds_buffers(holder->element))
-      layout.pointee = {layout_of(holder->element)};
+    if (holder && has_length(holder->slot)) layout.pointee = {layout_of(holder->element)};
     if (holder) return layout;
     for (const Part& part : parts_of(type)) {
       auto& fields = type->isUnionType() && !layout.fields.empty() ? layout.alternatives : layout.fields;
@@ -185,18 +185,23 @@ class ParameterReader {
             llvm::any_of(parts_of(type), [&](const Part& part) { return holds_buffers(part.type); }));
   }
 
+  void require_defined(QualType type) const {
+    if (context_.getBaseElementType(type)->isIncompleteType())
+      refuse("uses '" + spell(type) + "', which is not defined", "include its definition");
+  }
+
   void require_plain(QualType type, const std::string& path) const {
     const auto not_plain = [&](const char* reason) {
       refuse("is not plain data: '" + path + "' (" + spell(type) + ") " + reason,
              "plain data is trivially destructible and holds no pointer, reference or vtable; pass memory as "
              "a std::span, alone or in an aggregate");
     };
+    require_defined(type);
     const QualType element = context_.getBaseElementType(type);
     if (element->isPointerType() || element->isMemberPointerType()) not_plain("is a pointer");
     if (element->isReferenceType()) not_plain("is a reference");
     if (as_holder(element)) not_plain("points to other memory");
     if (const clang::CXXRecordDecl* record = element->getAsCXXRecordDecl()) {
-      if (!record->hasDefinition()) not_plain("is not defined");
       if (record->isDynamicClass()) not_plain("has a vtable");
       if (!record->hasTrivialDestructor()) not_plain("has a destructor");
     }

@@ -136,6 +136,7 @@ class KernelFinder {
   void complete(clang::QualType type, clang::SourceLocation place) {
     const auto* record = sema_.isCompleteType(place, type) ? type->getAsCXXRecordDecl() : nullptr;
     if (record == nullptr || !completed_.insert(record).second) return;
+    for (const clang::CXXBaseSpecifier& base : record->bases()) complete(base.getType(), place);
     for (const clang::FieldDecl* field : record->fields()) {
       const clang::QualType member = context_.getBaseElementType(field->getType());
       complete(member->isPointerType() ? member->getPointeeType() : member, place);
