@@ -1,10 +1,10 @@
 #include "gpu/types.hpp"
 
+#include "support/text.hpp"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DerivedTypes.h>
 #include <llvm/Support/FormatVariadic.h>
-
-#include <charconv>
 
 namespace kiln::gen::gpu {
 namespace {
@@ -31,14 +31,6 @@ llvm::Type* element_of_split_array(const llvm::StructType& record) {
     return part == element || (part->isArrayTy() && part->getArrayElementType() == element);
   };
   return !element->isEmptyTy() && llvm::all_of(record.elements(), is_part) ? element : nullptr;
-}
-
-template <class Real>
-Expression shortest_decimal(Real value, llvm::StringRef suffix) {
-  std::array<char, 32> buffer{};
-  std::string text(buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr);
-  if (text.find_first_of(".e") == std::string::npos) text += ".0";
-  return {text + suffix.str(), text.front() == '-' ? Precedence::unary : Precedence::primary};
 }
 
 }  // namespace
@@ -241,8 +233,9 @@ Expression Types::literal(const llvm::APInt& value, Sign sign) const {
 Expression Types::literal(const llvm::APFloat& value) const {
   const llvm::APInt pattern = value.bitcastToAPInt();
   const unsigned bits = pattern.getBitWidth();
-  if (value.isFinite() && bits == 32) return shortest_decimal(value.convertToFloat(), "f");
-  if (value.isFinite() && bits == 64) return shortest_decimal(value.convertToDouble(), "");
+  if (value.isFinite() && (bits == 32 || bits == 64))
+    return {bits == 32 ? literal_for(value.convertToFloat()) : literal_for(value.convertToDouble()),
+            value.isNegative() ? Precedence::unary : Precedence::primary};
   llvm::SmallString<16> meaning;
   value.toString(meaning);
   Expression word = literal(pattern, Sign::without);

@@ -1,31 +1,29 @@
 #include "scan/spelling.hpp"
 
+#include "support/text.hpp"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include <charconv>
-#include <cmath>
-
 namespace kiln::gen {
 namespace {
 
-template <class Real>
-std::string print_real(Real value, llvm::StringRef suffix) {
-  std::array<char, 32> digits{};
-  const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), std::abs(value)).ptr);
-  const std::string sign = std::signbit(value) ? "-" : "";
-  if (std::isinf(value)) return sign + "__builtin_inf" + suffix.str() + "()";
-  return sign + text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + suffix.str();
+std::string print_real(const llvm::APFloat& value, bool is_float) {
+  if (value.isFinite())
+    return is_float ? literal_for(value.convertToFloat()) : literal_for(value.convertToDouble());
+  if (value.isInfinity())
+    return std::string(value.isNegative() ? "-" : "") + (is_float ? "__builtin_inff()" : "__builtin_inf()");
+  return std::string("__builtin_bit_cast(") + (is_float ? "float" : "double") + ", 0x" +
+         llvm::utohexstr(value.bitcastToAPInt().getZExtValue()) + "U)";
 }
 
 /// Clang's own printer rounds a floating-point number, which would name another specialisation.
 std::string print_value(const clang::APValue& value, clang::QualType type, const clang::ASTContext& context,
                         const clang::PrintingPolicy& policy) {
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Float))
-    return print_real(value.getFloat().convertToFloat(), "f");
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Double))
-    return print_real(value.getFloat().convertToDouble(), "");
+  const bool is_float = type->isSpecificBuiltinType(clang::BuiltinType::Float);
+  if (is_float || type->isSpecificBuiltinType(clang::BuiltinType::Double))
+    return print_real(value.getFloat(), is_float);
   std::vector<std::string> parts;
   if (value.isStruct()) {
     const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
@@ -35,6 +33,9 @@ std::string print_value(const clang::APValue& value, clang::QualType type, const
       if (!field->isUnnamedBitField())
         parts.push_back(
             print_value(value.getStructField(field->getFieldIndex()), field->getType(), context, policy));
+  } else if (const clang::FieldDecl* active = value.isUnion() ? value.getUnionField() : nullptr) {
+    parts.push_back((active->getName().empty() ? "" : "." + active->getName().str() + " = ") +
+                    print_value(value.getUnionValue(), active->getType(), context, policy));
   } else if (value.isArray()) {
     const clang::QualType element = context.getAsArrayType(type)->getElementType();
     for (unsigned index = 0; index < value.getArraySize(); ++index) {

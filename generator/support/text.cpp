@@ -4,7 +4,21 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/xxhash.h>
 
+#include <array>
+#include <charconv>
+
 namespace kiln::gen {
+namespace {
+
+template <class Real>
+std::string shortest_decimal(Real value) {
+  std::array<char, 32> digits{};
+  const std::string text(digits.data(),
+                         std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+  return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "");
+}
+
+}  // namespace
 
 std::string quoted(llvm::StringRef text) {
   std::string escaped;
@@ -28,6 +42,9 @@ std::string as_identifier(llvm::StringRef text) {
   }
   return identifier;
 }
+
+std::string literal_for(float value) { return shortest_decimal(value) + "f"; }
+std::string literal_for(double value) { return shortest_decimal(value); }
 
 std::string hash_of(llvm::StringRef text) { return llvm::formatv("{0:x-16}", llvm::xxh3_64bits(text)); }
 
