@@ -36,6 +36,7 @@ constexpr std::array kept_flags = {flag::OPT_D,
                                    flag::OPT_fno_exceptions,
                                    flag::OPT_fno_rtti,
                                    flag::OPT_ftemplate_depth_EQ,
+                                   flag::OPT_fmacro_prefix_map_EQ,
                                    flag::OPT_pthread,
                                    flag::OPT_march_EQ,
                                    flag::OPT_m_x86_Features_Group,
@@ -44,7 +45,7 @@ constexpr std::array kept_flags = {flag::OPT_D,
 
 constexpr std::array own_flags = {
     "-fsyntax-only", "-w", "-fPIC", "-DKILN_GENERATOR", "-U_FORTIFY_SOURCE",
-    // Gives the bodies of extern templates. The scan turns LLVM's passes off.
+    // Gives the bodies of extern templates. The scan takes the module before any pass has run.
     "-O2",
     // Lines for messages, and variable names for the printed source.
     "-g", "-fdebug-compilation-dir=.",
@@ -70,6 +71,9 @@ std::vector<std::string> clang_command_line(const SourceFile& file) {
   for (const llvm::opt::Arg* argument : parsed) {
     const auto matches = [&](flag::ID id) { return argument->getOption().matches(id); };
     if (llvm::any_of(kept_flags, matches)) argument->render(parsed, words);
+    // Only its half for __FILE__: messages and reports open the files that the debug information names.
+    if (matches(flag::OPT_ffile_prefix_map_EQ))
+      words.push_back(parsed.MakeArgString(llvm::Twine("-fmacro-prefix-map=") + argument->getValue()));
   }
   llvm::append_range(words, own_flags);
   words.append({"-x", file.is_header ? "c++-header" : "c++", file.path.c_str()});
