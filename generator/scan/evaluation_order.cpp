@@ -1,10 +1,10 @@
 #include "scan/evaluation_order.hpp"
 
-#include "scan/parameters.hpp"
+#include "scan/location.hpp"
 #include "support/diagnostic.hpp"
 
 #include <clang/AST/ExprCXX.h>
-#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include <map>
 #include <set>
@@ -72,16 +72,14 @@ class OrderChecker {
   void check(const clang::FunctionDecl& function) {
     const clang::FunctionDecl* definition = function.getDefinition();
     if (definition == nullptr || !checked_.insert(definition).second) return;
-    const clang::ASTContext& context = function.getASTContext();
-    if (is_library_file(location_of(context, definition->getLocation()).file)) return;
+    if (is_library_file(location_of(*definition).file)) return;
     for_each_statement(definition->getBody(), [&](const clang::Stmt& statement) {
       const CallSite call = as_call(statement);
       if (call.callee == nullptr) return;
       if (!call.is_ordered && depends_on_order(call.arguments))
-        warn(location_of(context, statement.getBeginLoc()),
+        warn(location_of(function.getASTContext(), statement.getBeginLoc()),
              "one argument of this call changes what another uses, and GCC and Clang evaluate them in "
-             "different "
-             "orders; give each a variable of its own first");
+             "different orders; give each a variable of its own first");
       check(*call.callee);
     });
   }

@@ -1,11 +1,12 @@
 #include "scan/parameters.hpp"
 
+#include "scan/location.hpp"
+#include "scan/spelling.hpp"
 #include "support/diagnostic.hpp"
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/Mangle.h>
 #include <clang/AST/RecordLayout.h>
-#include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringSwitch.h>
 
 namespace kiln::gen {
@@ -95,7 +96,7 @@ class ParameterReader {
 
  private:
   [[noreturn]] void refuse(const llvm::Twine& problem, const llvm::Twine& remedy) const {
-    const Location place = location_of(context_, declared_.getLocation());
+    const Location place = location_of(declared_);
     throw std::move(UserError(place, "parameter '" + parameter_.name + "' of kernel '" + kernel_.full_name +
                                          "', of type '" + parameter_.spelling + "', " + problem)
                         .note(place, remedy));
@@ -265,19 +266,6 @@ class ParameterReader {
 };
 
 }  // namespace
-
-Location location_of(const clang::ASTContext& context, clang::SourceLocation place) {
-  const clang::PresumedLoc presumed = context.getSourceManager().getPresumedLoc(place);
-  if (presumed.isInvalid()) return {};
-  return {presumed.getFilename(), presumed.getLine(), presumed.getColumn()};
-}
-
-clang::PrintingPolicy naming_policy(const clang::ASTContext& context) {
-  clang::PrintingPolicy policy = context.getPrintingPolicy();
-  policy.SuppressUnwrittenScope = true;
-  policy.SuppressTagKeyword = true;
-  return policy;
-}
 
 void read_parameters(const clang::FunctionDecl& function, Declaration& kernel) {
   for (const clang::ParmVarDecl* parameter : function.parameters())

@@ -1,5 +1,6 @@
 #include "scan/read_kernel.hpp"
 
+#include "scan/location.hpp"
 #include "scan/parameters.hpp"
 #include "scan/spelling.hpp"
 #include "support/diagnostic.hpp"
@@ -129,10 +130,6 @@ const clang::AnnotateAttr* kernel_annotation(const clang::FunctionDecl& function
   for (const auto* annotation : function.getMostRecentDecl()->specific_attrs<clang::AnnotateAttr>())
     if (annotation->getAnnotation() == "kiln") return annotation;
   return nullptr;
-}
-
-Location location_of(const clang::FunctionDecl& function) {
-  return location_of(function.getASTContext(), function.getLocation());
 }
 
 Declaration read_kernel(const clang::FunctionDecl& function) {

@@ -12,8 +12,6 @@ namespace kiln::gen {
 /// The annotation that KILN_KERNEL leaves, or null.
 const clang::AnnotateAttr* kernel_annotation(const clang::FunctionDecl& function);
 
-Location location_of(const clang::FunctionDecl& function);
-
 /// Reads a kernel's names, options and signature. Throws a UserError if the contract forbids them.
 Declaration read_kernel(const clang::FunctionDecl& function);
 

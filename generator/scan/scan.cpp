@@ -2,6 +2,7 @@
 
 #include "scan/command_line.hpp"
 #include "scan/evaluation_order.hpp"
+#include "scan/location.hpp"
 #include "scan/read_kernel.hpp"
 #include "support/diagnostic.hpp"
 
@@ -18,8 +19,6 @@
 
 namespace kiln::gen {
 namespace {
-
-using Functions = llvm::SetVector<clang::FunctionDecl*>;
 
 /// Visits each definition that is marked KILN_KERNEL, friends and templates included.
 void for_each_marked(const clang::DeclContext& scope, llvm::function_ref<void(clang::FunctionDecl&)> visit) {
@@ -160,8 +159,8 @@ class KernelFinder {
   clang::ASTContext& context_;
   clang::Sema& sema_;
   clang::CodeGenerator& code_;
-  Functions found_;
-  bool is_of_use_ = false;
+  llvm::SetVector<clang::FunctionDecl*> found_;
+  bool is_of_use_ = false;  ///< The file defines a kernel, or launches one by type.
   const clang::FunctionDecl* included_kernel_ = nullptr;
   llvm::DenseSet<const clang::CXXRecordDecl*> completed_;
 };

@@ -120,6 +120,13 @@ bool has_names(llvm::ArrayRef<clang::TemplateArgument> arguments, bool is_within
 
 }  // namespace
 
+clang::PrintingPolicy naming_policy(const clang::ASTContext& context) {
+  clang::PrintingPolicy policy = context.getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+  policy.SuppressTagKeyword = true;
+  return policy;
+}
+
 std::string print_name(const clang::NamedDecl& named, const clang::PrintingPolicy& policy, bool qualified) {
   std::string name = named.getNameAsString();
   const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&named);

@@ -7,6 +7,9 @@
 
 namespace kiln::gen {
 
+/// Prints names in full, but without anonymous and inline namespaces.
+clang::PrintingPolicy naming_policy(const clang::ASTContext& context);
+
 /// With its template arguments, and with no anonymous namespace.
 std::string print_name(const clang::NamedDecl& named, const clang::PrintingPolicy& policy, bool qualified);
 
