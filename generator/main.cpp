@@ -2,14 +2,13 @@
 #include "pipeline.hpp"
 #include "registry/registry.hpp"
 #include "support/diagnostic.hpp"
-#include "support/output.hpp"
+#include "support/files.hpp"
 #include "support/passes.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/InitLLVM.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/PrettyStackTrace.h>
 #include <llvm/Support/thread.h>
@@ -46,12 +45,11 @@ cl::list<Backend> backends("backends", cl::desc("For kernels that name none"), c
 cl::list<std::string> manifests(cl::Positional, cl::desc("<manifests>"), cl::sub(table_command));
 
 std::vector<std::string> read_flags() {
-  const auto file = llvm::MemoryBuffer::getFile(flags_file);
-  if (!file) throw UserError({}, "cannot read " + flags_file + ": " + file.getError().message());
+  const std::string text = read_file(flags_file);
   llvm::BumpPtrAllocator memory;
   llvm::StringSaver saver(memory);
   llvm::SmallVector<const char*> flags;
-  for (llvm::StringRef line : llvm::split((*file)->getBuffer(), '\n')) {
+  for (llvm::StringRef line : llvm::split(text, '\n')) {
     if (line.consume_front("SHELL:")) {
       cl::TokenizeGNUCommandLine(line, saver, flags);
     } else if (line.consume_front("INCLUDE:")) {

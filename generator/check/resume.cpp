@@ -11,14 +11,11 @@ detail::CheckedBarrier describe_barrier(CheckedVariant& variant, const llvm::Cal
   detail::CheckedBarrier result{variant.source_of(barrier), false, 0, Number::none, 0};
   const llvm::Type* type = barrier.getType();
   if (type->isVoidTy()) return result;
-  const auto constant = [&](unsigned index) {
-    return llvm::cast<llvm::ConstantInt>(barrier.getArgOperand(index))->getZExtValue();
-  };
   result.combines = true;
-  result.collective = constant(1);
-  result.number = type->isFloatingPointTy() ? Number::floating
-                  : constant(2) != 0        ? Number::signed_integer
-                                            : Number::unsigned_integer;
+  result.collective = constant_argument(barrier, 1);
+  result.number = type->isFloatingPointTy()            ? Number::floating
+                  : constant_argument(barrier, 2) != 0 ? Number::signed_integer
+                                                       : Number::unsigned_integer;
   result.bytes = type->getScalarSizeInBits() / 8;
   return result;
 }

@@ -1,5 +1,7 @@
 #include "gpu/barriers.hpp"
 
+#include "support/passes.hpp"
+
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -12,8 +14,8 @@ bool has_barrier(const llvm::BasicBlock* block) { return llvm::any_of(*block, is
 
 bool gives_all_the_same(const llvm::Value& value) {
   if (!is_barrier(value) || value.getType()->isVoidTy()) return false;
-  const auto* which = llvm::cast<llvm::ConstantInt>(llvm::cast<llvm::CallInst>(value).getArgOperand(1));
-  return static_cast<Collective>(which->getZExtValue()) != Collective::exclusive_sum;
+  const auto which = static_cast<Collective>(constant_argument(llvm::cast<llvm::CallInst>(value), 1));
+  return which != Collective::exclusive_sum;
 }
 
 /// Whether it may differ between the items of a group even if its operands do not.

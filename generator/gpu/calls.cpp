@@ -1,5 +1,6 @@
 #include "gpu/values.hpp"
 #include "lower/math.hpp"
+#include "support/passes.hpp"
 #include "support/text.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -37,10 +38,6 @@ std::string portable_format(llvm::StringRef format) {
     format = format.drop_front(found[0].end() - format.begin());
   }
   return portable + format.str();
-}
-
-std::int64_t constant_argument(const llvm::CallInst& call, unsigned index) {
-  return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getSExtValue();
 }
 
 }  // namespace

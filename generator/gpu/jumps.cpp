@@ -10,6 +10,10 @@ namespace {
 using Labels = llvm::SmallVector<Label>;
 using Kind = Statement::Kind;
 
+bool ends_in_jump(const Statements& statements) {
+  return !statements.empty() && statements.back().is(Kind::jump);
+}
+
 bool jumps_to(const Statements& statements, Label label) {
   return llvm::any_of(statements, [&](const Statement& statement) {
     return statement.is(Kind::jump) ? statement.label == label
@@ -29,12 +33,10 @@ void retarget(Statements& statements, const Labels& from, Label to) {
 
 /// `next` has the labels that falling off the end of `statements` comes to.
 void drop_needless_jumps(Statements& statements, const Labels& next) {
-  if (!statements.empty() && statements.back().is(Kind::jump) &&
-      llvm::is_contained(next, statements.back().label))
-    statements.pop_back();
+  if (ends_in_jump(statements) && llvm::is_contained(next, statements.back().label)) statements.pop_back();
   for (auto [index, statement] : llvm::enumerate(statements)) {
     Labels after = index + 1 == statements.size() ? next : Labels{};
-    if (index + 2 == statements.size() && statements.back().is(Kind::jump)) after = {statements.back().label};
+    if (index + 2 == statements.size() && ends_in_jump(statements)) after = {statements.back().label};
     if (statement.is(Kind::loop)) {
       retarget(statement.body, after, -statement.label);
       after.clear();
@@ -43,10 +45,6 @@ void drop_needless_jumps(Statements& statements, const Labels& next) {
     drop_needless_jumps(statement.body, after);
     drop_needless_jumps(statement.otherwise, after);
   }
-}
-
-bool ends_in_jump(const Statements& statements) {
-  return !statements.empty() && statements.back().is(Kind::jump);
 }
 
 std::size_t size_of(const Statements& statements) {
@@ -59,21 +57,18 @@ std::size_t size_of(const Statements& statements) {
 /// Dissolves the scopes that nothing leaves, and each `else` that follows a jump.
 Statements flatten(Statements statements) {
   Statements flat;
-  const auto append = [&](Statements more) {
-    flat.insert(flat.end(), std::move_iterator(more.begin()), std::move_iterator(more.end()));
-  };
   for (Statement& statement : statements) {
     statement.body = flatten(std::move(statement.body));
     statement.otherwise = flatten(std::move(statement.otherwise));
     if (statement.is(Kind::scope) && !jumps_to(statement.body, statement.label)) {
-      append(std::move(statement.body));
+      llvm::move(statement.body, std::back_inserter(flat));
       continue;
     }
     if (statement.is(Kind::branch) && !order_sides(statement)) continue;
     Statements following =
         ends_in_jump(statement.body) ? std::exchange(statement.otherwise, {}) : Statements{};
     flat.push_back(std::move(statement));
-    append(std::move(following));
+    llvm::move(following, std::back_inserter(flat));
   }
   return flat;
 }

@@ -36,13 +36,11 @@ std::map<Request, Uses> find_requests(llvm::Function& function) {
   std::map<Request, Uses> requests;
   for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {
     if (!calls(*call, "kiln_position32") && !calls(*call, "kiln_position64")) continue;
-    const auto constant = [&](unsigned index) {
-      return llvm::cast<llvm::ConstantInt>(call->getArgOperand(index))->getSExtValue();
-    };
-    Uses& uses = requests[{static_cast<Position>(constant(0)), static_cast<int>(constant(1)),
-                           call->getType()->getIntegerBitWidth()}];
+    Uses& uses =
+        requests[{static_cast<Position>(constant_argument(*call, 0)),
+                  static_cast<int>(constant_argument(*call, 1)), call->getType()->getIntegerBitWidth()}];
     uses.calls.push_back(call);
-    uses.largest = std::min(uses.largest, constant(2));
+    uses.largest = std::min(uses.largest, constant_argument(*call, 2));
   }
   return requests;
 }

@@ -15,6 +15,10 @@ namespace {
 /// CUDA's limit for a thread, which every back end keeps so that a kernel runs on all or on none.
 constexpr std::uint64_t most_private_bytes = std::uint64_t{500} << 10;
 
+constexpr const char* avoid_function_pointers =
+    "use a template parameter, a switch or std::variant in place of the pointer or virtual function";
+constexpr const char* avoid_variables = "make it constexpr, or pass its value as a parameter";
+
 struct Explanation {
   const char* pattern;
   const char* problem;
@@ -28,8 +32,7 @@ constexpr std::array explanations = {
         "allocates memory on the heap", "use std::array, or pass a buffer"},
     Explanation{"^__cxa_begin_catch$", "catches exceptions",
                 "a throw ends the launch: test for the problem with `if`"},
-    Explanation{"^__cxa_guard_", "has a static variable that is initialised at run time",
-                "make it constexpr, or pass its value as a parameter"},
+    Explanation{"^__cxa_guard_", "has a static variable that is initialised at run time", avoid_variables},
     Explanation{
         "^std::.*stream|^std::.*ctype<|^(f?open|f?close|f?read|f?write|f?puts|f?putc|putchar|fprintf|fflush|"
         "f?getc|fgets|getchar|(__isoc99_)?f?scanf)$",
@@ -56,21 +59,17 @@ class Checker {
 
  private:
   void check_print(const llvm::CallBase& call) const {
-    for (const llvm::Value* argument : call.args()) {
-      llvm::StringRef text;
-      if (argument == call.getArgOperand(0) && !llvm::getConstantStringInfo(argument, text))
-        refuse(kernel_, call, "calls printf with a format that is not a literal",
-               "write the format in the call");
-    }
+    if (llvm::StringRef format; !llvm::getConstantStringInfo(call.getArgOperand(0), format))
+      refuse(kernel_, call, "calls printf with a format that is not a literal",
+             "write the format in the call");
   }
 
   void check_call(const llvm::CallBase& call) const {
     if (call.isInlineAsm()) refuse(kernel_, call, "uses inline assembly", "write it in plain C++");
     const llvm::Function* callee = call.getCalledFunction();
     if (callee == nullptr)
-      refuse(
-          kernel_, call, "makes an indirect call whose target is not known at build time",
-          "use a template parameter, a switch or std::variant in place of the pointer or virtual function");
+      refuse(kernel_, call, "makes an indirect call whose target is not known at build time",
+             avoid_function_pointers);
     if (calls(call, hook::print)) return check_print(call);
     if (is_native(callee->getIntrinsicID()) || find_math_function(llvm::cast<llvm::CallInst>(call)) ||
         calls(call, hook::fail) || calls(call, hook::overrun) || is_barrier(call))
@@ -97,7 +96,7 @@ class Checker {
   [[noreturn]] void refuse_global(const llvm::Instruction& user, const llvm::GlobalValue& global,
                                   const llvm::Twine& problem) const {
     refuse(kernel_, user, "uses the variable '" + llvm::demangle(global.getName()) + "', which " + problem,
-           "make it constexpr, or pass its value as a parameter");
+           avoid_variables);
   }
 
   void check_kind(const llvm::Instruction& instruction) {
@@ -128,9 +127,8 @@ class Checker {
   void check_constant(const llvm::Instruction& user, const llvm::Constant& constant) {
     if (!seen_.insert(&constant).second) return;
     if (llvm::isa<llvm::Function>(constant))
-      refuse(
-          kernel_, user, "keeps the address of the function '" + llvm::demangle(constant.getName()) + "'",
-          "use a template parameter, a switch or std::variant in place of the pointer or virtual function");
+      refuse(kernel_, user, "keeps the address of the function '" + llvm::demangle(constant.getName()) + "'",
+             avoid_function_pointers);
     if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&constant)) {
       if (global->isDeclaration()) refuse_global(user, *global, "is defined in another file");
       if (!global->isConstant()) refuse_global(user, *global, "is mutable or initialised at run time");

@@ -55,11 +55,9 @@ void mark_failures(llvm::Function& function) {
 void number_failures(Item& item) {
   for (llvm::CallInst* mark : instructions_of<llvm::CallInst>(*item.function)) {
     if (!calls(*mark, mark_name)) continue;
-    const llvm::DILocation* frame = user_frame(mark->getDebugLoc().get());
-    const Location& kernel = item.declaration->location;
-    const std::string message = llvm::formatv(
-        "{0}:{1}: {2}", frame != nullptr ? frame->getFilename() : llvm::StringRef(kernel.file),
-        frame != nullptr ? frame->getLine() : kernel.line, mark->getFnAttr(mark_name).getValueAsString());
+    const Location place = own_line(*mark).value_or(item.declaration->location);
+    const std::string message =
+        llvm::formatv("{0}:{1}: {2}", place.file, place.line, mark->getFnAttr(mark_name).getValueAsString());
     if (!llvm::is_contained(item.failures, message)) item.failures.push_back(message);
     const auto site = llvm::find(item.failures, message) - item.failures.begin() + 1;
 

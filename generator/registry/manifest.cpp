@@ -1,8 +1,8 @@
 #include "registry/manifest.hpp"
 
 #include "support/diagnostic.hpp"
+#include "support/files.hpp"
 
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/YAMLTraits.h>
 
 LLVM_YAML_IS_SEQUENCE_VECTOR(kiln::gen::ManifestEntry)
@@ -34,10 +34,9 @@ std::string write_manifest(llvm::ArrayRef<ManifestEntry> entries) {
 }
 
 std::vector<ManifestEntry> read_manifest(llvm::StringRef path) {
-  const auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file) throw UserError({}, "cannot read " + path + ": " + file.getError().message());
+  const std::string text = read_file(path);
   std::vector<ManifestEntry> entries;
-  llvm::yaml::Input input(**file);
+  llvm::yaml::Input input(llvm::MemoryBufferRef(text, path));
   input >> entries;
   if (input.error()) throw UserError({}, path + " is damaged; delete it and build again");
   return entries;

@@ -2,8 +2,10 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/InstrTypes.h>
 
 #include <vector>
 
@@ -29,6 +31,10 @@ std::vector<Kind*> instructions_of(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function))
     if (auto* match = llvm::dyn_cast<Kind>(&instruction)) found.push_back(match);
   return found;
+}
+
+inline std::int64_t constant_argument(const llvm::CallBase& call, unsigned index) {
+  return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getSExtValue();
 }
 
 /// The first place where an instruction's or an argument's value can be used.

@@ -1,4 +1,4 @@
-#include "support/output.hpp"
+#include "support/files.hpp"
 
 #include "support/diagnostic.hpp"
 
@@ -8,9 +8,10 @@
 
 namespace kiln::gen {
 
-void write_if_changed(llvm::StringRef path, llvm::StringRef contents) {
-  const auto old = llvm::MemoryBuffer::getFile(path);
-  if (!old || (*old)->getBuffer() != contents) write_file(path, contents);
+std::string read_file(llvm::StringRef path) {
+  const auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file) throw UserError({}, "cannot read " + path + ": " + file.getError().message());
+  return (*file)->getBuffer().str();
 }
 
 void write_file(llvm::StringRef path, llvm::StringRef contents) {
@@ -19,6 +20,11 @@ void write_file(llvm::StringRef path, llvm::StringRef contents) {
     return llvm::Error::success();
   });
   if (error) throw UserError({}, "cannot write " + llvm::toString(std::move(error)));
+}
+
+void write_if_changed(llvm::StringRef path, llvm::StringRef contents) {
+  const auto old = llvm::MemoryBuffer::getFile(path);
+  if (!old || (*old)->getBuffer() != contents) write_file(path, contents);
 }
 
 }  // namespace kiln::gen
