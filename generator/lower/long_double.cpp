@@ -8,6 +8,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 
 namespace kiln::gen {

@@ -54,6 +54,7 @@ Item lower(const Declaration& kernel, llvm::Module& module, Inliner& inliner) {
   step("scalarise", simplify);
   step("bind-positions", [&] { bind_positions(item); });
   step("bind-shared-variables", [&] { bind_shared_variables(item); });
+  step("number-barriers", [&] { number_barriers(*item.function); });
   if (!item.uses_groups) set_accumulators_apart(item);
   // Again, since the group size is now a constant.
   step("simplify", simplify);

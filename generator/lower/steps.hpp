@@ -1,4 +1,4 @@
-// The small steps of lowering, in the order in which lower.cpp runs them.
+// The small steps of lowering, which lower.cpp and the inliner run.
 #pragma once
 
 #include "item.hpp"
@@ -34,8 +34,14 @@ void number_failures(Item& item);
 /// Turns the ids that are still used into arguments, and so finds the dimensions and the group size.
 void bind_positions(Item& item);
 
-/// Turns each `shared<T>()` into an argument, and numbers the barriers.
+/// The variable behind each `shared<T>()` that is not yet an argument.
+std::vector<llvm::GlobalVariable*> find_shared_variables(llvm::Function& function);
+
+/// Turns each `shared<T>()` into an argument.
 void bind_shared_variables(Item& item);
+
+/// Gives each barrier an id of its own. Needs calls inlined.
+void number_barriers(llvm::Function& function);
 
 /// Gives values the names of the user's variables, and drops the debug records that held them.
 void name_values(llvm::Function& function);
