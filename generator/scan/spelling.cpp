@@ -12,8 +12,11 @@ namespace {
 std::string print_real(const llvm::APFloat& value, bool is_float) {
   if (value.isFinite())
     return is_float ? literal_for(value.convertToFloat()) : literal_for(value.convertToDouble());
-  if (value.isInfinity())
-    return std::string(value.isNegative() ? "-" : "") + (is_float ? "__builtin_inff()" : "__builtin_inf()");
+  const std::string sign = value.isNegative() ? "-" : "";
+  if (value.isInfinity()) return sign + (is_float ? "__builtin_inff()" : "__builtin_inf()");
+  // GCC tells the usual NaN from one with the same bits that was made by a cast.
+  if (value.bitwiseIsEqual(llvm::APFloat::getQNaN(value.getSemantics(), value.isNegative())))
+    return sign + (is_float ? "__builtin_nanf(\"\")" : "__builtin_nan(\"\")");
   return std::string("__builtin_bit_cast(") + (is_float ? "float" : "double") + ", 0x" +
          llvm::utohexstr(value.bitcastToAPInt().getZExtValue()) + "U)";
 }
