@@ -1,5 +1,6 @@
 #include <kiln/cuda.hpp>
 
+#include "../common/files.hpp"
 #include "support.hpp"
 
 #include <fstream>

@@ -1,5 +1,6 @@
 #include <kiln/cuda.hpp>
 
+#include "../common/files.hpp"
 #include "support.hpp"
 
 #include <sys/resource.h>
@@ -39,10 +40,6 @@ void limit_file_size(rlim_t bytes) {
   const rlimit size = {bytes, bytes}, no_core = {0, 0};
   setrlimit(RLIMIT_FSIZE, &size);
   setrlimit(RLIMIT_CORE, &no_core);
-}
-
-std::string read_file(const fs::path& path) {
-  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
 }
 
 class Cache : public testing::Test {

@@ -7,7 +7,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <functional>
 #include <iostream>
 #include <string>
@@ -36,26 +35,6 @@ inline void in_other_process(const char* style, const std::function<void()>& bod
 inline void in_fresh_process(const std::function<void()>& body) { in_other_process("threadsafe", body); }
 
 inline void in_forked_child(const std::function<void()>& body) { in_other_process("fast", body); }
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    std::string pattern = testing::TempDir() + "kiln-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
-    path_ = pattern;
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
 
 /// A registry entry for CUDA-C that is written out in a test, and whose entry point is `name`.
 inline kiln::KernelRegistrationInfo cuda_kernel(std::string_view name, std::string_view source) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <filesystem>
+#include "../common/files.hpp"
+
 #include <string>
 
 /// One run of kiln-gen on a source text, in a folder that goes with the object.
@@ -8,9 +9,6 @@ class Generated {
  public:
   explicit Generated(const std::string& source, const std::string& options = "",
                      const std::string& flags = "", const std::string& file_name = "kernels.cpp");
-  Generated(const Generated&) = delete;
-  Generated& operator=(const Generated&) = delete;
-  ~Generated();
 
   /// Empty if the run wrote no file with this extension.
   [[nodiscard]] std::string output(const std::string& extension) const;
@@ -19,5 +17,5 @@ class Generated {
   std::string printed;
 
  private:
-  std::filesystem::path folder_;
+  TemporaryFolder folder_;
 };

@@ -1,13 +1,13 @@
 #include "shim_kernel.hpp"
 
+#include "../common/files.hpp"
+
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <regex>
-#include <sstream>
 #include <vector>
 
 namespace kiln_shim {
@@ -33,8 +33,8 @@ std::string for_host(std::string_view metal) {
 
 ShimKernel::ShimKernel(Dialect dialect, std::string_view source, std::string_view entry_point)
     : dialect_(dialect) {
-  std::string folder = std::filesystem::temp_directory_path() / "kiln-shim-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
+  const TemporaryFolder temporary;
+  const std::string folder = temporary.path();
   std::ofstream(folder + "/kernel.cpp") << (dialect == Dialect::metal ? for_host(source) : source)
                                         << "\nKILN_SHIM_ENTRY(" << entry_point << ")\n";
   const std::string command = "cd '" + folder + "' && " +
@@ -42,11 +42,9 @@ ShimKernel::ShimKernel(Dialect dialect, std::string_view source, std::string_vie
                               " kernel.cpp '" KILN_SHIM_LIBRARY "' -o kernel.so 2> log";
   void* library =
       std::system(command.c_str()) == 0 ? dlopen((folder + "/kernel.so").c_str(), RTLD_NOW) : nullptr;
-  std::ostringstream log;
-  log << std::ifstream(folder + "/log").rdbuf();
-  std::filesystem::remove_all(folder);
   if (library == nullptr)
-    throw std::runtime_error("this does not build for the host:\n" + std::string(source) + log.str());
+    throw std::runtime_error("this does not build for the host:\n" + std::string(source) +
+                             read_file(folder + "/log"));
   library_.reset(library, dlclose);
 }
 

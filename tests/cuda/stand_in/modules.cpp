@@ -1,4 +1,5 @@
 // Loads only images that the real NVRTC made, and that a GPU of this architecture and driver could load.
+#include "../../common/files.hpp"
 #include "../ptx.hpp"
 #include "function.hpp"
 #include "recordings.hpp"

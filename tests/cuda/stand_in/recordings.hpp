@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
-#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -15,10 +14,6 @@ namespace stand_in {
 
 inline std::filesystem::path folder_for(std::string_view content) {
   return std::filesystem::path(KILN_STAND_IN_FOLDER) / std::to_string(std::hash<std::string_view>()(content));
-}
-
-inline std::string read_file(const std::filesystem::path& path) {
-  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
 }
 
 /// Where this thread can build `path` before renaming it, so that other processes never see half.

@@ -1,4 +1,5 @@
 // What a reader, and NVRTC, make of the printed source.
+#include "../../common/text.hpp"
 #include "kernels.hpp"
 
 #include <kiln/cuda.hpp>
@@ -26,12 +27,6 @@ std::string cuda() {
 template <auto Kernel>
 std::string metal() {
   return std::string(kiln::info<Kernel>().metal_source);
-}
-
-std::size_t count(std::string_view text, std::string_view part) {
-  std::size_t found = 0;
-  for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) ++found;
-  return found;
 }
 
 TEST(PrintedText, KeepsNamesAndFoldsExpressions) {
@@ -68,7 +63,7 @@ TEST(PrintedText, PointsBackToTheUsersLine) {
 
 TEST(PrintedText, MasksOnlyWhereAnItemMayMissABarrier) {
   EXPECT_THAT(cuda<transpose>(), Not(HasSubstr("next")));
-  EXPECT_EQ(count(cuda<transpose>(), "__syncthreads"), 1);
+  EXPECT_EQ(occurrences(cuda<transpose>(), "__syncthreads"), 1);
   EXPECT_THAT(cuda<drop_out>(), HasSubstr("while (__syncthreads_or(next == 1))"));
 }
 
@@ -115,8 +110,8 @@ TEST_F(RealNvrtc, CompilesEveryKernelWithoutAWarning) {
 }
 
 TEST_F(RealNvrtc, FusesOnlyWhatTheSourceDoes) {
-  EXPECT_EQ(count(kiln::cuda::compile(kiln::info<saxpy>(), "sm_75")->ptx, "fma.rn.f32"), 1);
-  EXPECT_EQ(count(kiln::cuda::compile(kiln::info<multiply_then_add>(), "sm_75")->ptx, "fma."), 0);
+  EXPECT_EQ(occurrences(kiln::cuda::compile(kiln::info<saxpy>(), "sm_75")->ptx, "fma.rn.f32"), 1);
+  EXPECT_EQ(occurrences(kiln::cuda::compile(kiln::info<multiply_then_add>(), "sm_75")->ptx, "fma."), 0);
 }
 
 TEST_F(RealNvrtc, ReadsAnotherTypeInOneAccess) {
