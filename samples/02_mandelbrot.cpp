@@ -49,6 +49,7 @@ bool lesson(const Arguments& arguments) {
                                   std::complex(-2.25F, -1.173F), pixel_size);
     };
     render();  // The first launch starts the threads, or compiles for the GPU.
+    std::ranges::fill(steps, 0);
     const auto start = std::chrono::steady_clock::now();
     render();
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;

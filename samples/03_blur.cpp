@@ -73,7 +73,8 @@ bool lesson(const Arguments& arguments) {
   write_png(arguments.size() > 1 ? arguments[1] : "blurred.png", blurred(image, device, radius));
   // The `reference` device runs the plain function, and so gives a second opinion.
   const auto is_close = [](Pixel a, Pixel b) {
-    return std::max({std::abs(a.red - b.red), std::abs(a.green - b.green), std::abs(a.blue - b.blue)}) <= 1;
+    return std::max({std::abs(a.red - b.red), std::abs(a.green - b.green), std::abs(a.blue - b.blue),
+                     std::abs(a.alpha - b.alpha)}) <= 1;
   };
   return std::ranges::equal(blurred(chequerboard(), device).pixels,
                             blurred(chequerboard(), kiln::Device::reference()).pixels, is_close);

@@ -91,7 +91,7 @@ bool lesson(const Arguments& /*arguments*/) {
   for (int i = 0; i < width * height; ++i) {
     const int row = i / width;
     const double exact = force / (2 * viscosity) * (row + 0.5) * (height - row - 0.5);
-    worst = std::max(worst, std::abs(result[i] / exact - 1));
+    worst = std::max(worst, std::isfinite(result[i]) ? std::abs(result[i] / exact - 1) : INFINITY);
   }
   std::printf("The profile is within %.1e of the parabola\n", worst);
   return worst < 1e-3;

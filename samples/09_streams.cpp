@@ -5,7 +5,9 @@
 
 #include "sample.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 namespace {
@@ -43,7 +45,7 @@ bool lesson(const Arguments& /*arguments*/) {
   // Each stream keeps its own order, and the two run side by side.
   kiln::Stream first(device);
   kiln::Stream second(device);
-  for (const char* name : {"negate", "square", "root"}) first.launch(name, good);
+  for (const char* name : {"square", "root", "negate"}) first.launch(name, good);
   for (const char* name : {"negate", "root"}) second.launch(name, bad);
 
   bool has_failed = false;
@@ -56,7 +58,7 @@ bool lesson(const Arguments& /*arguments*/) {
   first.wait();
   std::vector<double> result(good.size());
   good.copy_to(result);
-  return has_failed && result == numbers;
+  return has_failed && std::ranges::equal(result, numbers, {}, std::negate());
 }
 
 }  // namespace

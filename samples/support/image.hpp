@@ -17,7 +17,8 @@ struct Image {
   std::vector<Pixel> pixels;
 };
 
-/// Reads a PNG or JPEG as 8-bit RGBA, turned the way that its camera was held. Both throw a
+/// Reads a PNG or JPEG as 8-bit RGBA, turned the way that its camera was held. Throws a
 /// std::runtime_error that names the file and the cause.
 Image read_image(const std::string& path);
+/// Throws likewise, also if the path does not end in .png.
 void write_png(const std::string& path, const Image& image);
