@@ -11,6 +11,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 /// Each `^` of the source marks where the next message must be reported, and is taken out first.
+/// A message is an error unless it starts as a note or a warning does.
 std::string expect_messages(std::string source, const std::vector<std::string>& messages) {
   std::vector<std::string> places;
   for (auto mark = source.find('^'); mark != std::string::npos; mark = source.erase(mark, 1).find('^')) {
@@ -20,8 +21,12 @@ std::string expect_messages(std::string source, const std::vector<std::string>& 
   }
   const Generated run(source);
   EXPECT_EQ(places.size(), messages.size());
-  for (std::size_t index = 0; index < places.size(); ++index)
-    EXPECT_THAT(run.printed, testing::ContainsRegex(places[index] + "[^\n]*" + messages[index]));
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    const std::string& message = messages.at(index);
+    EXPECT_THAT(run.printed, testing::ContainsRegex(places[index] + "[^\n]*" + message));
+    if (message.starts_with("note: ") || message.starts_with("warning: ")) continue;
+    EXPECT_THAT(run.printed, HasSubstr(places[index] + "error: "));
+  }
   const bool is_refused = run.printed.find("error: ") != std::string::npos;
   EXPECT_EQ(run.has_succeeded, !is_refused);
   EXPECT_EQ(run.output(".manifest").empty(), is_refused);
@@ -65,8 +70,8 @@ TEST(Diagnostics, WhatCannotRun) {
     KILN_KERNEL void l(std::span<double> out) { out[0] = out[1] ^* 0.1L; })",
       {"'elsewhere\\(int\\)', whose definition is not visible", "'gain', which is mutable",
        "'late', which is mutable or initialised at run time", "'external', which is defined in another file",
-       "'own', which is thread_local", "call to 'fibonacci'", "input or output", "indirect call",
-       "inline assembly", "catches exceptions", "limit of 500 KiB", "long double"});
+       "'own', which is thread_local", "note: reached through this call to 'fibonacci'", "input or output",
+       "indirect call", "inline assembly", "catches exceptions", "limit of 500 KiB", "long double"});
 }
 
 TEST(Diagnostics, WhatCannotBeAKernel) {
@@ -132,6 +137,7 @@ TEST(Diagnostics, AKernelThatInlinesPastTheLimitIsRefused) {
       if constexpr (Depth > 0) { spread<Depth - 1>(out); out[out[Depth]] += 1; spread<Depth - 1>(out); }
     }
     KILN_KERNEL void huge(std::span<int> out) { spread<40>(out); })");
+  EXPECT_FALSE(run.has_succeeded);
   EXPECT_THAT(run.printed, HasSubstr("limit of 100000 instructions"));
 }
 

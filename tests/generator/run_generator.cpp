@@ -18,7 +18,7 @@ Generated::Generated(const std::string& source, const std::string& options, cons
   const int status = std::system(command.c_str());
   has_succeeded = status == 0;
   printed = output(".log");
-  EXPECT_LE(WEXITSTATUS(status), 1) << "the generator crashed:\n" << printed;
+  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) <= 1) << "the generator crashed:\n" << printed;
 }
 
 std::string Generated::output(const std::string& extension) const {

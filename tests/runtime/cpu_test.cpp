@@ -62,9 +62,13 @@ TEST(Cpu, AFailureStaysWithItsOwnLaunch) {
       const auto launch = [&] {
         kiln::Device::cpu().launch<throw_at>(200'000, thread % 2 == 0 ? -1 : thread);
       };
-      for (int repeat = 0; repeat < 50; ++repeat)
-        EXPECT_EQ(static_cast<bool>(fails_with({"(" + std::to_string(thread) + ", 0, 0)"}, launch)),
-                  thread % 2 != 0);
+      for (int repeat = 0; repeat < 50; ++repeat) {
+        if (thread % 2 == 0) {
+          EXPECT_NO_THROW(launch());
+        } else {
+          EXPECT_TRUE(fails_with({"(" + std::to_string(thread) + ", 0, 0)"}, launch));
+        }
+      }
     });
   }
 }

@@ -40,6 +40,7 @@ std::int64_t resident_bytes() {
   std::int64_t mapped = 0;
   std::int64_t resident = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident;
+  EXPECT_GT(resident, 0);
   return resident * sysconf(_SC_PAGESIZE);
 }
 

@@ -39,6 +39,11 @@ TEST(ShimDeathTest, StopsBadAccesses) {
   EXPECT_DEATH(run(misaligned), "");
 }
 
+TEST(ShimDeathTest, StopsSignedOverflow) {
+  const ShimKernel overflowing = cuda_kernel("out[threadIdx.x] += 2147483647;");
+  EXPECT_DEATH(run(overflowing), "");
+}
+
 TEST(Shim, MetalPointersKeepTheirAddressSpaces) {
   const auto build = [](const std::string& space) {
     const ShimKernel kernel(Dialect::metal,

@@ -4,7 +4,7 @@ import os
 from html.parser import HTMLParser
 from pathlib import Path
 
-from support import NO_NVRTC, Case, built
+from support import NO_NVRTC, Case, built, needs_stand_in
 
 SOURCE = Path(__file__).with_name("report_kernels.hpp")
 INPUT = os.environ["REPORT_INPUT"]
@@ -53,10 +53,10 @@ class Report(Case):
         self.assertEqual({(one["object"], one["advice"]) for one in kernel["accesses"]}, {("cells", ""), ("primes", "")})
         self.assertEqual(self.text.count("one thread"), 1)
 
+    @needs_stand_in
     def test_gpu_figures_are_for_the_named_architecture(self):
         whole = self.report(INPUT, "--arch", "sm_86")
-        if "no_gpu_figures" in whole:
-            self.skipTest(whole["no_gpu_figures"])
+        self.assertIsNone(whole.get("no_gpu_figures"))
         plain = self.kernels["reverse_groups"]["cuda"][0]
         self.assertEqual((whole["architecture"], plain["shared_bytes"], plain["occupancy"]), ("sm_86", 1024, 1))
         self.assertGreater(plain["registers"], 0)

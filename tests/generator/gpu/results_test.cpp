@@ -42,7 +42,7 @@ void expect_as_reference(const Extent& extent, const std::vector<T>& initial, co
         dialect == Dialect::cuda ? kiln::info<Kernel>().cuda_source : kiln::info<Kernel>().metal_source;
     if (dialect == Dialect::metal && kiln::info<Kernel>().supported_backends == cuda_only) continue;
     std::vector<T> got = initial;
-    launch_on_shim<Kernel>(dialect, extent, got, rest...);
+    EXPECT_EQ(launch_on_shim<Kernel>(dialect, extent, got, rest...).site, 0);
     expect_same_bytes(std::as_bytes(std::span(got)), std::as_bytes(std::span(wanted)), sizeof(T), source);
   }
 }
