@@ -1,6 +1,7 @@
 find_package(TBB REQUIRED)
 
-add_executable(runtime_tests by_name_test.cpp cpu_test.cpp registry_test.cpp)
+add_executable(runtime_tests
+  buffer_test.cpp by_name_test.cpp cpu_invoker_test.cpp cpu_test.cpp process_test.cpp registry_test.cpp)
 add_compute_kernels(runtime_tests SOURCES kernels.hpp)
 target_link_libraries(runtime_tests PRIVATE host_loops GTest::gtest_main TBB::tbb)
 target_compile_options(runtime_tests PRIVATE -O0)

@@ -1,44 +1,17 @@
+// How launches use the CPU's threads.
 #include "harness.hpp"
 #include "kernels.hpp"
 #include "loops.hpp"
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
 namespace {
-
-TEST(CpuInvoker, RunsAnyCutOfTheFlatRange) {
-  const kiln::KernelRegistrationInfo& info = kiln::info<count_visits>();
-  for (const int piece : {1, 7, 23, 24, 23 * 5, 23 * 5 * 2 + 30, 1000}) {
-    std::vector<int> cells(4 * 5 * 23);
-    long total = -1;
-    const kiln::KernelArguments arguments(info, kiln::View<int, 3>(cells, 4, 5, 23), total);
-    ASSERT_EQ(arguments.size(), 460);
-    std::vector<std::jthread> threads;
-    for (int start = 0; start < 460; start += piece)
-      threads.emplace_back(info.cpu_invoker, std::cref(arguments), start, std::min(start + piece, 460));
-    threads.clear();
-    arguments.finish();
-    EXPECT_TRUE(agree(cells, std::vector(460, 1))) << piece;
-    EXPECT_EQ(total, 460L * 11 + 460 * 200 + 460 * 15'000);
-  }
-}
-
-TEST(CpuInvoker, ReportsFailuresAndMisuse) {
-  const kiln::KernelRegistrationInfo& info = kiln::info<throw_at>();
-  const kiln::KernelArguments arguments(info, kiln::Extent{100}, 100, 42);
-  info.cpu_invoker(arguments, 0, 100);
-  EXPECT_TRUE(fails_with({"(42, 0, 0)"}, [&] { arguments.finish(); }));
-  EXPECT_TRUE(fails_with({"[0, 101)"}, [&] { info.cpu_invoker(arguments, 0, 101); }));
-  EXPECT_TRUE(fails_with({"throw_at"}, [&] { kiln::info<saxpy>().cpu_invoker(arguments, 0, 1); }));
-}
 
 TEST(Cpu, ASumHasTheSameBitsForAnyThreadCount) {
   const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, 8);
@@ -123,75 +96,6 @@ TEST(Cpu, EachItemRunsOnceWhateverTheThreadsAreDoing) {
       });
     });
   }
-}
-
-[[noreturn]] void launch_and_exit() {
-  alarm(10);
-  std::vector<float> values(1'000'000, 1);
-  try {
-    kiln::launch<saxpy>(2, values, values);
-  } catch (const kiln::Error& error) {
-    std::fputs(error.what(), stderr);
-    std::exit(values[0] == 1 ? 2 : 1);
-  }
-  std::exit(values == std::vector<float>(values.size(), 3) ? 0 : 1);
-}
-
-TEST(Cpu, AForkedChildCanLaunch) {
-  std::vector<float> values(1'000'000);
-  kiln::Device::cpu().launch<saxpy>(2, values, values);
-  EXPECT_EXIT((setenv("KILN_DEVICE", "cpu", 1), launch_and_exit()), testing::ExitedWithCode(0), "");
-}
-
-/// Exits with the number of threads that a child has after a large launch.
-[[noreturn]] void count_threads_of_a_child() {
-  setenv("KILN_THREADS", "2", 1);
-  if (fork() == 0) {
-    std::vector<float> values(1'000'000);
-    kiln::Device::cpu().launch<saxpy>(2, values, values);
-    _exit(static_cast<int>(std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task"))));
-  }
-  int status = 0;
-  wait(&status);
-  _exit(WEXITSTATUS(status));
-}
-
-TEST(Cpu, AChildForkedBeforeAnyThreadUsesThreads) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "the sanitizer has threads of its own";
-#endif
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(count_threads_of_a_child(), testing::ExitedWithCode(2), "");
-}
-
-TEST(Environment, ABadVariableIsAnErrorThatNamesIt) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  for (const auto& setting : {std::pair{"KILN_DEVICE", "gpu"},
-                              {"KILN_DEVICE", "cuda:x"},
-                              {"KILN_THREADS", "0"},
-                              {"KILN_THREADS", "2x"},
-                              {"KILN_CPU_CACHE_MIB", "-1"},
-                              {"KILN_CPU_ISA", "sse9"}}) {
-    EXPECT_EXIT(
-        (setenv("KILN_DEVICE", "cpu", 1), setenv(setting.first, setting.second, 1), launch_and_exit()),
-        testing::ExitedWithCode(2), std::string(setting.first) + " is '" + setting.second);
-  }
-}
-
-TEST(Buffer, HoldsCopiesAndMoves) {
-  const kiln::Device device = kiln::Device::cpu();
-  kiln::Buffer<float> zeros(device, 20);
-  kiln::Buffer ones(device, std::vector<float>(20, 1));
-  device.launch<saxpy>(2, ones.span().first(8), zeros.span().subspan(8, 8));
-  const kiln::Buffer<float> moved = std::move(zeros);
-  std::vector<float> result(20);
-  moved.copy_to(result);
-  EXPECT_TRUE(agree(result, tabulate(20, [](int i) { return i / 8 == 1 ? 2.0F : 0.0F; })));
-  ones.fill(5);
-  kiln::copy(ones, result);
-  EXPECT_TRUE(agree(result, std::vector<float>(20, 5)));
-  EXPECT_TRUE(fails_with({"3", "20"}, [&] { ones.copy_from(std::vector<float>(3)); }));
-  EXPECT_TRUE(fails_with({"larger than any memory"}, [&] { kiln::Buffer<float>(device, SIZE_MAX / 2); }));
 }
 
 }  // namespace
