@@ -2,13 +2,13 @@
 #include <kiln/cuda.hpp>
 #include <kiln/kiln.hpp>
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <thread>
 
 KILN_KERNEL_WITH(.metadata = {{"a \"key\"", "back\\slash\nline\t\x01 é"}})
@@ -83,10 +83,7 @@ void launch_from_threads_and_children() {
 
 void count_threads() {
   add_repeatedly(20, 4'000'000);
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), closedir);
-  int count = 0;
-  while (const dirent* task = readdir(tasks.get())) count += task->d_name[0] == '.' ? 0 : 1;
-  std::printf("%d\n", count);
+  std::printf("%td\n", std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")));
 }
 
 struct LaunchesLast {
