@@ -1,5 +1,13 @@
 find_package(GTest REQUIRED)
 
+# Unoptimised, since optimising GoogleTest's templates takes longer than running them.
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O0)
+  kiln_strict(${name})
+endfunction()
+
 add_subdirectory(conformance)
 add_subdirectory(check)
 add_subdirectory(benchmarks)

@@ -1,12 +1,9 @@
-add_executable(generator_tests code_test.cpp diagnostics_test.cpp run_generator.cpp source_files_test.cpp)
+add_test_program(generator_tests code_test.cpp diagnostics_test.cpp run_generator.cpp source_files_test.cpp)
 target_compile_definitions(generator_tests PRIVATE
   KILN_GENERATOR_PATH="$<TARGET_FILE:kiln-gen>"
   KILN_INCLUDE_FOLDER="${PROJECT_SOURCE_DIR}/include")
-target_compile_options(generator_tests PRIVATE -O0)
-target_link_libraries(generator_tests PRIVATE GTest::gmock_main)
 set_target_properties(generator_tests PROPERTIES UNITY_BUILD ON)
 add_dependencies(generator_tests kiln-gen)
-kiln_strict(generator_tests)
 gtest_discover_tests(generator_tests)
 
 add_subdirectory(gpu)
