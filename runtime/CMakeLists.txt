@@ -27,6 +27,7 @@ add_library(kiln SHARED
   cpu/arena.cpp
   cpu/cpu_driver.cpp
   cpu/kernel_arguments.cpp
+  cpu/processor.cpp
   cpu/rank_share.cpp
   cpu/runner.cpp
   cpu/settings.cpp

@@ -1,6 +1,6 @@
 #include "cpu/access_patterns.hpp"
 
-#include "analyse/updates.hpp"
+#include "cpu/atomics.hpp"
 #include "cpu/interleave.hpp"
 #include "cpu/nearby.hpp"
 #include "cpu/transpose.hpp"
@@ -19,10 +19,8 @@ struct Pattern {
 Pattern pattern_of(llvm::Instruction& access, const Shapes& shapes, const Shapes& columns, const Gang& gang) {
   const auto stride = shapes[accessed_pointer(access)].stride;
   if (runs_per_item(access)) {
-    const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access);
-    if (update != nullptr && stride == 0 && (can_combine(*update) || takes_tickets(*update)))
-      return {"combined"};
-    if (llvm::getAtomicSyncScopeID(&access) == llvm::SyncScope::SingleThread) return {"per-lane"};
+    if (stride == 0 && can_be_made_once(access)) return {"combined"};
+    if (is_private(access)) return {"per-lane"};
     return {"per-lane",
             "Each item locks memory. If the result goes unused and the buffer gets no other kind of access, "
             "each thread can update a copy of its own."};

@@ -4,9 +4,12 @@
 #include "cpu/atomics.hpp"
 #include "cpu/interleave.hpp"
 #include "cpu/nearby.hpp"
+#include "cpu/streams.hpp"
 #include "cpu/transpose.hpp"
 
 #include <llvm/Analysis/LoopIterator.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <cmath>
@@ -17,6 +20,8 @@ namespace {
 constexpr double gathered_element = 1.2;
 constexpr double library_call = 30;
 constexpr double locked_update = 15;
+/// No prefetcher follows a jump, and pieces a power of two apart evict each other.
+constexpr double far_jump = 15;
 /// How many waiting vector instructions a core can look past, to start on the next gang or repeat.
 constexpr double scheduler_entries = 80;
 
@@ -41,6 +46,27 @@ bool is_rarely_run(const llvm::BasicBlock& block) {
          is_rare(*before->getTerminator(), before->getTerminator()->getSuccessor(0) == &block ? 0 : 1);
 }
 
+/// A test of a strided value, as in a grid-stride loop, parts hardly any gang.
+bool is_about_uniform(const llvm::Value& condition, const Shapes& shapes) {
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(&condition);
+  return shapes[&condition].is_uniform() ||
+         (test != nullptr && !shapes[test].per_row && !shapes[test->getOperand(0)].is_varying() &&
+          !shapes[test->getOperand(1)].is_varying());
+}
+
+/// Whether a gang's piece of memory lies far from the piece of the repeat before.
+bool jumps_far(llvm::Instruction& access, const llvm::Loop& loop, FunctionFacts& facts,
+               const Shapes& shapes) {
+  constexpr std::int64_t furthest_near = 256;
+  llvm::Value* pointer = accessed_pointer(access);
+  if (pointer == nullptr || shapes[pointer].stride.value_or(0) == 0 ||
+      !has_mark(llvm::getUnderlyingObject(pointer), is_buffer))
+    return false;
+  const auto* walk = llvm::dyn_cast<llvm::SCEVAddRecExpr>(facts.algebra.getSCEV(pointer));
+  return walk != nullptr && walk->getLoop() == &loop &&
+         std::abs(as_constant(walk->getOperand(1)).value_or(INT32_MAX)) > furthest_near;
+}
+
 double scalar_cycles_of(const llvm::Instruction& instruction) {
   if (is_library_call(instruction)) return library_call;
   if (runs_per_item(instruction)) return is_private(instruction) ? 1 : locked_update;
@@ -59,7 +85,7 @@ HotCode::HotCode(llvm::ArrayRef<llvm::BasicBlock*> blocks, const llvm::Loop* loo
   for (llvm::BasicBlock* block : blocks) {
     if (!is_rarely_run(*block)) llvm::append_range(instructions_, llvm::make_pointer_range(*block));
     is_divergent_ |= loop != nullptr && loop->isLoopExiting(block) &&
-                     !shapes[block->getTerminator()->getOperand(0)].is_uniform();
+                     !is_about_uniform(*block->getTerminator()->getOperand(0), shapes);
   }
   InterleaveFinder finder(facts, shapes);
   for (llvm::BasicBlock* block : blocks) {
@@ -71,6 +97,10 @@ HotCode::HotCode(llvm::ArrayRef<llvm::BasicBlock*> blocks, const llvm::Loop* loo
   if (loop == nullptr) return;
   for (const llvm::PHINode& phi : loop->getHeader()->phis())
     recurrence_ = std::max(recurrence_, longest_chain(&phi));
+  // With rows, a loop that jumps from line to line is a contraction, whose data stays in the cache.
+  if (llvm::any_of(instructions_, [&](const llvm::Value* value) { return shapes[value].per_row; })) return;
+  for (llvm::Instruction* access : instructions_)
+    far_jumps_ += jumps_far(*access, *loop, facts, shapes) ? 1 : 0;
 }
 
 bool HotCode::is_carried(const llvm::Instruction& instruction) const {
@@ -82,9 +112,7 @@ double HotCode::cycles_of(llvm::Instruction& instruction, const Gang& gang) cons
   if (is_free(instruction)) return 0;
   const llvm::Value* pointer = accessed_pointer(instruction);
   if (runs_per_item(instruction)) {
-    const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
-    const bool is_combined = update != nullptr && (can_combine(*update) || takes_tickets(*update)) &&
-                             !shapes_[pointer].is_varying();
+    const bool is_combined = can_be_made_once(instruction) && !shapes_[pointer].is_varying();
     return is_combined ? 1 + (4 + scalar_cycles_of(instruction)) / gang.parts
                        : (1.5 + scalar_cycles_of(instruction)) * gang.lanes;
   }
@@ -164,7 +192,9 @@ int HotCode::pressure(const Gang& gang) const {
 }
 
 double HotCode::cycles_per_item(const Gang& gang, const Target& target) const {
-  double cycles = loop_ != nullptr ? 0.5 : 1.5;
+  double cycles = (loop_ != nullptr ? 0.5 : 1.5) + far_jump * far_jumps_;
+  // A gather's loads fill the scheduler, so the next gang cannot start while this one waits for its indices.
+  if (loop_ == nullptr && gathers()) cycles += chain_ / 3;
   int vector_work = 0;
   for (llvm::Instruction* instruction : instructions_) {
     const Shape shape = shapes_[instruction];
@@ -184,7 +214,7 @@ double HotCode::cycles_per_item(const Gang& gang, const Target& target) const {
 }
 
 double HotCode::scalar_cycles() const {
-  double cycles = 0.3;
+  double cycles = 0.3 + far_jump * far_jumps_;
   for (const llvm::Instruction* instruction : instructions_) cycles += scalar_cycles_of(*instruction);
   return std::max(cycles, std::min(recurrence_, chain_ / 2));
 }

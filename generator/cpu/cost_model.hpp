@@ -21,6 +21,7 @@ class HotCode {
   [[nodiscard]] bool rows_share_loads() const;
   [[nodiscard]] bool runs_down_columns() const;
   [[nodiscard]] bool gathers() const;
+  [[nodiscard]] bool jumps() const { return far_jumps_ != 0; }
 
  private:
   [[nodiscard]] bool is_carried(const llvm::Instruction& instruction) const;
@@ -35,6 +36,7 @@ class HotCode {
   const Shapes& shapes_;
   const Shapes& columns_;
   double recurrence_ = 0, chain_ = 0;
+  int far_jumps_ = 0;
   bool is_divergent_ = false;
 };
 

@@ -30,9 +30,12 @@ void clean_up(llvm::Function& entry, const Item& item, const Gang& gang, const M
   run("early-cse<memssa>,loop-mssa(licm),instsimplify,early-cse,adce,simplifycfg");
   if (gang.items() > 1) return;
   run("loop(indvars)");
-  // Short loops of the kernel's own would only mispredict twice as often.
-  if (llvm::LoopInfo(llvm::DominatorTree(*item.function)).empty())
-    run("loop-unroll<O2;partial;runtime>,instsimplify,simplifycfg");
+  if (llvm::LoopInfo(llvm::DominatorTree(*item.function)).empty()) {
+    run("loop-unroll<O2;partial;runtime>");
+  } else {
+    unroll_keeping_exits(entry);
+  }
+  run("instsimplify,simplifycfg");
 }
 
 }  // namespace
@@ -44,6 +47,13 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
   LinearAnalysis analysis(item);
   Specialisation known = specialise(analysis);
   const bool has_tables = !known.tables.empty();
+  // The general version would do for buffers too large to be tables, but for the loops before their updates.
+  std::unique_ptr<Walk> without_tables;
+  if (has_tables && known.has_loops && !item.uses_groups) {
+    Specialisation less = known;
+    less.tables.clear();
+    without_tables = walk_rows(item, std::move(less));
+  }
   const auto walk =
       item.uses_groups ? walk_groups(item, std::move(known)) : walk_rows(item, std::move(known));
 
@@ -52,6 +62,14 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
     Entry entry(analysis, target, symbol + "_" + target.name);
     llvm::Function* function = &entry.function();
     mark_as_code_of(*function, *item.declaration);
+    std::uint64_t least_scratch = 0;
+    if (without_tables) {
+      Entry other(analysis, target, "");
+      without_tables->write(other);
+      other.finish();
+      entry.without_tables = &other.function();
+      least_scratch = other.scratch_bytes();
+    }
     Plan plan = walk->write(entry);
     plan.has_costly_boxes = has_tables;
     entry.finish();
@@ -59,7 +77,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
       clean_up(*function, item, plan.gang, machine);
       widen_masks(*function, target);
     });
-    code.variants.push_back({&target, function, plan, entry.scratch_bytes()});
+    code.variants.push_back({&target, function, plan, std::max(entry.scratch_bytes(), least_scratch)});
   }
   code.accesses = walk->describe_accesses(code.variants.back().plan.gang);
   return code;

@@ -1,6 +1,7 @@
 #include "cpu/entry.hpp"
 
 #include "cpu/atomics.hpp"
+#include "cpu/branch.hpp"
 #include "cpu/tables.hpp"
 
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -88,12 +89,23 @@ IdBox Entry::prepare(const Specialisation& known, int seats, std::uint64_t bytes
   place_shared_memory();
   start_reductions();
   are_tables_open_ = open_tables(*this, known.tables, tables_);
+  if (without_tables != nullptr) hand_over_unless(are_tables_open_, *without_tables);
 
   IdBox inside = evaluator().narrow(threads_, known.interior.conditions);
   if (known.buffers_are_apart)
     inside[0].end = builder.CreateSelect(builder.CreateAnd(are_buffers_apart(), are_tables_open_),
                                          inside[0].end, inside[0].begin);
   return inside;
+}
+
+void Entry::hand_over_unless(llvm::Value* condition, llvm::Function& other) {
+  llvm::BasicBlock* stay = new_block();
+  llvm::BasicBlock* leave = new_block();
+  builder.CreateCondBr(condition, stay, leave);
+  builder.SetInsertPoint(leave);
+  builder.CreateCall(&other, llvm::SmallVector<llvm::Value*>(llvm::make_pointer_range(function_->args())));
+  builder.CreateRetVoid();
+  builder.SetInsertPoint(stay);
 }
 
 void Entry::start_reductions() {
@@ -197,14 +209,7 @@ llvm::Value* Entry::loop(llvm::Value* begin, llvm::Value* end, std::int64_t step
 
 void Entry::branch(llvm::Value* condition, llvm::function_ref<void()> when_true,
                    llvm::function_ref<void()> otherwise) {
-  const std::array blocks = {new_block(), new_block(), new_block()};
-  builder.CreateCondBr(condition, blocks[0], blocks[1]);
-  for (const auto [block, arm] : llvm::zip(blocks, std::array{when_true, otherwise})) {
-    builder.SetInsertPoint(block);
-    arm();
-    builder.CreateBr(blocks[2]);
-  }
-  builder.SetInsertPoint(blocks[2]);
+  write_branch(builder, condition, [&](bool holds) { holds ? when_true() : otherwise(); });
 }
 
 }  // namespace kiln::gen

@@ -30,6 +30,8 @@ class Entry {
   llvm::IRBuilder<> builder;
   const Item& item;
   const Target& target;
+  llvm::Function* without_tables =
+      nullptr;  ///< Another entry, which takes the boxes that cannot open theirs.
 
   [[nodiscard]] llvm::Function& function() const { return *function_; }
   [[nodiscard]] llvm::Value* scratch() const { return function_->getArg(3); }
@@ -71,6 +73,7 @@ class Entry {
 
  private:
   void place_shared_memory();
+  void hand_over_unless(llvm::Value* condition, llvm::Function& other);
   void start_reductions();
   void finish_reductions();
 

@@ -18,8 +18,6 @@ constexpr int most_emitted = 2500;
 constexpr int widest_without_loops = 64;
 constexpr std::uint64_t first_cache_bytes = std::uint64_t{32} << 10;
 constexpr double worth_growing = 0.97;
-/// Wide enough for the prefetcher to follow a row, narrow enough for the columns' lines to stay cached.
-constexpr int transposed_tile_width = 256;
 
 /// Fills a register with the kind of number that most of the work is in.
 int choose_lanes(llvm::Function& function, const Shapes& shapes, const Target& target) {
@@ -70,8 +68,8 @@ class GangChooser {
     // Where nearly every access is a gather, vectors only add the work of taking them apart.
     const bool is_free = limits.wishes.vector_size == 0 && limits.wishes.gang_rows == 0;
     if (is_free && std::isfinite(best_cycles) && total(&HotCode::scalar_cycles) < best_cycles) return {};
-    if (best.rows > 1 && any(&HotCode::runs_down_columns)) return {best, transposed_tile_width};
-    return {best, best.rows > 1 && any(&HotCode::rows_share_loads) ? best.width() : 0};
+    const bool goes_down = any(&HotCode::runs_down_columns) || any(&HotCode::rows_share_loads);
+    return {best, best.rows > 1 && goes_down ? best.width() : 0};
   }
 
   [[nodiscard]] int most_scalar_items(const Target& target, int lanes) const {
@@ -103,15 +101,17 @@ class GangChooser {
       return false;
     if ((wished_width != 0 || gang.parts == 1) && (wished_rows != 0 || gang.rows == 1)) return true;
     if (limits.private_bytes * gang.items() > first_cache_bytes) return false;
-    // Each lane of a gather may be a stream through memory of its own, and the cache holds only so many.
-    if (gang.parts > 2 && any(&HotCode::gathers)) return false;
+    // In a loop, each lane of a gather may be a stream of its own, and the cache holds only so many.
+    if (gang.parts > 2 && !loops_.empty() && any(&HotCode::gathers)) return false;
     // A wide gang would fit few times into a row, and more vectors help only against latency.
     if (loops_.empty() && gang.width() > widest_without_loops) return false;
     // Outside loops and groups, rows would only turn each stream through memory into several.
     const int most_rows = limits.width != 0 || any(&HotCode::runs_down_columns) ? most_vectors
                           : loops_.empty()                                      ? 1
                                                                                 : 8;
-    return gang.parts <= (loops_.empty() ? 4 : 8) && gang.rows <= most_rows &&
+    // A group that runs as one gang makes no jumps at all.
+    const int most_parts = loops_.empty() ? 4 : limits.width != 0 && any(&HotCode::jumps) ? most_vectors : 8;
+    return gang.parts <= most_parts && gang.rows <= most_rows &&
            vector_work_ * gang.parts * gang.rows <= most_emitted;
   }
 

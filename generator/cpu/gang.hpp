@@ -38,6 +38,7 @@ std::vector<Shape> column_shapes_of(llvm::ArrayRef<Steps> arguments);
 struct Plan {
   Gang gang;
   int tile_width = 0;
+  int streamed_tile_width = tile_width;
   bool has_costly_boxes = false;
 };
 

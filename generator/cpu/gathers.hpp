@@ -7,7 +7,7 @@
 namespace kiln::gen {
 
 /// The address of each lane, all of which must be active.
-llvm::SmallVector<llvm::Value*> lane_addresses(Lanes& lanes, llvm::Value* pointer, int row, int part);
+EachLane lane_addresses(Lanes& lanes, llvm::Value* pointer, int row, int part);
 
 /// Loads an `element` from `offset` bytes past each active lane's address. Idle lanes get zero.
 llvm::Value* gather(Lanes& lanes, llvm::Value* pointer, std::int64_t offset, llvm::Type* element,

@@ -1,6 +1,7 @@
 #include "cpu/lanes.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/VectorUtils.h>
 
 namespace kiln::gen {
 
@@ -62,22 +63,32 @@ llvm::AllocaInst* Lanes::variable(llvm::Type* type) {
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
-llvm::Value* Lanes::branch(llvm::Value* condition, llvm::function_ref<llvm::Value*(bool)> arm) {
-  std::array<llvm::BasicBlock*, 3> blocks{};
-  for (llvm::BasicBlock*& block : blocks)
-    block = llvm::BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent());
-  builder.CreateCondBr(condition, blocks[1], blocks[0]);
-  std::array<llvm::Value*, 2> results{};
-  for (const int side : {0, 1}) {
-    builder.SetInsertPoint(blocks[side]);
-    results[side] = arm(side == 1);
-    blocks[side] = builder.CreateBr(blocks[2])->getParent();
+/// Through the stack, since loads are plentiful and moves out of vector registers are not. A vector goes
+/// there as soon as it is made, so that the stores of a whole gang have landed before its first load.
+EachLane Lanes::take_apart(llvm::Value* vector) {
+  auto* made = llvm::dyn_cast<llvm::Instruction>(vector);
+  llvm::AllocaInst*& place = on_stack_[vector];
+  if (place == nullptr || made == nullptr) {
+    place = variable(vector->getType());
+    const llvm::IRBuilderBase::InsertPointGuard here(builder);
+    if (made != nullptr)
+      builder.SetInsertPoint(made->getParent(), llvm::isa<llvm::PHINode>(made)
+                                                    ? made->getParent()->getFirstInsertionPt()
+                                                    : std::next(made->getIterator()));
+    builder.CreateStore(vector, place, /*isVolatile=*/true);
   }
-  builder.SetInsertPoint(blocks[2]);
-  if (results[1] == nullptr) return nullptr;
-  llvm::PHINode* merged = builder.CreatePHI(results[1]->getType(), 2);
-  for (const int side : {0, 1}) merged->addIncoming(results[side], blocks[side]);
-  return merged;
+  // Volatile, as loading a lane again is cheaper than keeping it for a second gather.
+  return [this, array = place, element = vector->getType()->getScalarType()](int lane) {
+    return builder.CreateLoad(element, builder.CreateConstGEP1_32(element, array, lane), /*isVolatile=*/true);
+  };
+}
+
+/// Masks that only tell rows apart are combined as scalars.
+llvm::Value* Lanes::combine(llvm::Instruction::BinaryOps operation, llvm::Value* left, llvm::Value* right) {
+  llvm::Value* whole_left = llvm::getSplatValue(left);
+  llvm::Value* whole_right = llvm::getSplatValue(right);
+  if (whole_left == nullptr || whole_right == nullptr) return builder.CreateBinOp(operation, left, right);
+  return builder.CreateVectorSplat(gang.lanes, builder.CreateBinOp(operation, whole_left, whole_right));
 }
 
 llvm::Value* Lanes::unite(llvm::ArrayRef<llvm::Value*> vectors) {
@@ -86,7 +97,11 @@ llvm::Value* Lanes::unite(llvm::ArrayRef<llvm::Value*> vectors) {
   const auto all = distinct.getArrayRef();
   if (all.size() == 1) return all.front();
   llvm::Value* first_half = unite(all.take_front(all.size() / 2));
-  return builder.CreateOr(first_half, unite(all.drop_front(all.size() / 2)));
+  return combine(llvm::Instruction::Or, first_half, unite(all.drop_front(all.size() / 2)));
+}
+
+llvm::Value* Lanes::complement(llvm::Value* mask) {
+  return combine(llvm::Instruction::Xor, mask, llvm::Constant::getAllOnesValue(mask->getType()));
 }
 
 llvm::Value* Lanes::mask_for(const Mask& mask, const Shape& shape, int row, int part) {
@@ -98,9 +113,8 @@ llvm::Value* Lanes::mask_for(const Mask& mask, const Shape& shape, int row, int 
 
 llvm::Value* Lanes::any(llvm::ArrayRef<llvm::Value*> vectors) {
   llvm::Value* united = unite(vectors);
-  return is_full(united)
-             ? builder.getTrue()
-             : builder.CreateIsNotNull(builder.CreateBitCast(united, builder.getIntNTy(gang.lanes)));
+  if (llvm::Value* common = llvm::getSplatValue(united)) return common;
+  return builder.CreateIsNotNull(builder.CreateBitCast(united, builder.getIntNTy(gang.lanes)));
 }
 
 llvm::Value* Lanes::is_needed(const Mask& mask, const Shape& shape, int row) {

@@ -4,6 +4,8 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include <functional>
+
 namespace kiln::gen {
 
 /// Which items are active: a vector of i1 for each part of each row, row by row. Code runs only while some
@@ -11,6 +13,9 @@ namespace kiln::gen {
 using Mask = llvm::SmallVector<llvm::Value*, 4>;
 
 bool is_full(const llvm::Value* mask);
+
+/// Emits one lane's scalar when it is asked for, since a whole vector of them would not fit in registers.
+using EachLane = std::function<llvm::Value*(int lane)>;
 
 /// What each value of the scalar function has become in the gang's: a scalar for each row, which for a
 /// strided value is that of the first lane, or else a vector for each part of each row.
@@ -41,11 +46,11 @@ class Lanes {
   /// A slot on the stack, which later becomes a register if it can.
   llvm::AllocaInst* variable(llvm::Type* type);
 
-  /// Emits a branch whose arms are told which they are. Merges their results, if they have any.
-  llvm::Value* branch(llvm::Value* condition, llvm::function_ref<llvm::Value*(bool)> arm);
+  EachLane take_apart(llvm::Value* vector);
 
   /// The lanes that need one copy of a value: for one that all rows share, those of any row.
   llvm::Value* mask_for(const Mask& mask, const Shape& shape, int row, int part);
+  llvm::Value* complement(llvm::Value* mask);
   llvm::Value* any(llvm::ArrayRef<llvm::Value*> vectors);
   /// Whether some item needs this row's copy of a scalar.
   llvm::Value* is_needed(const Mask& mask, const Shape& shape, int row);
@@ -54,10 +59,12 @@ class Lanes {
                             int row);
 
  private:
+  llvm::Value* combine(llvm::Instruction::BinaryOps operation, llvm::Value* left, llvm::Value* right);
   llvm::Value* unite(llvm::ArrayRef<llvm::Value*> vectors);
   llvm::Value* copy(llvm::Value* value, int row, int part);
 
   llvm::DenseMap<const llvm::Value*, llvm::SmallVector<llvm::Value*, 4>> copies_;
+  llvm::DenseMap<const llvm::Value*, llvm::AllocaInst*> on_stack_;
 };
 
 }  // namespace kiln::gen

@@ -1,6 +1,7 @@
 #include "cpu/nearby.hpp"
 
 #include "analyse/linear.hpp"
+#include "cpu/branch.hpp"
 #include "cpu/gathers.hpp"
 
 #include <llvm/IR/PatternMatch.h>
@@ -145,7 +146,7 @@ llvm::Value* load_unordered(Lanes& lanes, llvm::LoadInst& access, llvm::Value* m
   };
   const auto block = find_block(lanes, access, mask, row, part);
   if (!block) return apart();
-  return lanes.branch(block->holds, [&](bool holds) -> llvm::Value* {
+  return write_branch(lanes.builder, block->holds, [&](bool holds) -> llvm::Value* {
     if (!holds) return apart();
     if (block->is_one_element)
       return builder.CreateVectorSplat(
@@ -160,14 +161,13 @@ llvm::Value* load_unordered(Lanes& lanes, llvm::LoadInst& access, llvm::Value* m
 void store_unordered(Lanes& lanes, llvm::StoreInst& access, llvm::Value* mask, int row, int part) {
   const auto block = find_block(lanes, access, mask, row, part);
   if (!block) return scatter(lanes, access, mask, row, part);
-  lanes.branch(block->holds, [&](bool holds) {
+  write_branch(lanes.builder, block->holds, [&](bool holds) {
     if (holds) {
       llvm::Value* values = reorder(lanes, *block, lanes.vector(access.getValueOperand(), row, part));
       lanes.builder.CreateMaskedStore(values, block->start, llvm::Align(1), reorder(lanes, *block, mask));
     } else {
       scatter(lanes, access, mask, row, part);
     }
-    return nullptr;
   });
 }
 

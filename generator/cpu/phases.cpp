@@ -247,8 +247,7 @@ class Splitter {
   }
 
   static Collective kind_of(const Barrier& barrier) {
-    return static_cast<Collective>(
-        llvm::cast<llvm::ConstantInt>(barrier.call->getArgOperand(1))->getZExtValue());
+    return static_cast<Collective>(constant_argument(*barrier.call, 1));
   }
 
   [[nodiscard]] std::optional<Collection> collection(const Barrier& barrier) const {

@@ -1,14 +1,15 @@
 // In `for (dy ...) for (dx ...) sum += w[dy][dx] * in[y + dy][x + dx]`, the second row of a gang loads in one
 // repeat what the first loads in the next. So the loop gets one more repeat, and the second row starts late.
-// Each row sits out one repeat, in which it does harmless work whose results are dropped.
+// The first and last repeats are peeled. One row sits out each: it does harmless work, whose results are
+// dropped.
 #include "analyse/linear.hpp"
 #include "cpu/lane.hpp"
 #include "support/passes.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
@@ -16,6 +17,7 @@ namespace kiln::gen {
 namespace {
 
 using Values = llvm::SetVector<llvm::Value*>;
+using Accumulated = llvm::SmallVector<llvm::Value*>;
 
 class Skew {
  public:
@@ -24,14 +26,15 @@ class Skew {
 
   /// False if the result would be wrong or no faster. The function is then of no further use.
   bool run() {
-    llvm::BasicBlock* latch = loop_.getLoopLatch();
     const llvm::SCEV* last = algebra_.getBackedgeTakenCount(&loop_);
-    if (loop_.getExitingBlock() != latch || llvm::isa<llvm::SCEVCouldNotCompute>(last) || !can_expand(last))
+    if (loop_.getExitingBlock() != latch_ || llvm::isa<llvm::SCEVCouldNotCompute>(last) || !can_expand(last))
       return false;
     find_recurrences();
     if (window_rows_.empty()) return false;
     rewrite(before(last));
-    return is_safe_and_shared() && drop_idle_results();
+    if (!is_safe_and_shared() || !yields_only_accumulators()) return false;
+    peel_ends();
+    return true;
   }
 
  private:
@@ -87,75 +90,99 @@ class Skew {
     is_late_ = builder.CreateIsNotNull(delay);
     builder.SetInsertPoint(loop_.getHeader()->getFirstNonPHIIt());
     time_ = builder.CreatePHI(builder.getInt64Ty(), 2);
-    llvm::Value* own_time = builder.CreateSub(time_, delay);
-    llvm::Value* repeat =
-        builder.CreateSelect(builder.CreateICmpULE(own_time, last_), own_time, builder.getInt64(0));
+    repeat_ = builder.CreateSub(time_, delay);
     const auto as = [&](llvm::Value* count, llvm::Value* like) {
       return builder.CreateZExtOrTrunc(count, like->getType());
     };
     for (const auto& [counter, start, step] : counters_)
-      counter->replaceAllUsesWith(builder.CreateAdd(start, builder.CreateMul(as(repeat, counter), step)));
+      counter->replaceAllUsesWith(builder.CreateAdd(start, builder.CreateMul(as(repeat_, counter), step)));
     for (const auto& [row, offset, step] : window_rows_) {
       llvm::Value* shared = builder.CreateAdd(offset, as(builder.CreateAdd(extra(Extra::top), time_), row));
       row->replaceAllUsesWith(shared);
       shared_rows_.insert(shared);
     }
 
-    auto* repeats = llvm::cast<llvm::BranchInst>(loop_.getLoopLatch()->getTerminator());
+    auto* repeats = llvm::cast<llvm::BranchInst>(latch_->getTerminator());
     builder.SetInsertPoint(repeats);
-    time_->addIncoming(builder.getInt64(0), entry_->getParent());
+    time_->addIncoming(builder.getInt64(1), entry_->getParent());
     time_->addIncoming(builder.CreateAdd(time_, builder.getInt64(1)), repeats->getParent());
     if (repeats->getSuccessor(0) != loop_.getHeader()) repeats->swapSuccessors();
-    repeats->setCondition(builder.CreateICmpULE(time_, last_));
+    repeats->setCondition(builder.CreateICmpULT(time_, last_));
   }
 
-  /// Ends the loop's body with a branch that is taken at one time. `make` is given a way to merge values.
-  template <class Make>
-  void at_time(llvm::Value* time, const Make& make) {
-    llvm::Instruction* repeats = time_->getIncomingBlock(1)->getTerminator();
-    llvm::BasicBlock* usual = repeats->getParent();
-    llvm::Instruction* rare =
-        llvm::SplitBlockAndInsertIfThen(llvm::IRBuilder<>(repeats).CreateICmpEQ(time_, time), repeats, false);
-    llvm::IRBuilder<> builder(rare);
-    make(builder, [&](llvm::Value* then, llvm::Value* otherwise) {
-      llvm::PHINode* merged = llvm::IRBuilder<>(repeats).CreatePHI(then->getType(), 2);
-      merged->addIncoming(then, rare->getParent());
-      merged->addIncoming(otherwise, usual);
-      return merged;
+  [[nodiscard]] llvm::Value* next_of(const llvm::PHINode& accumulator) const {
+    return accumulator.getIncomingValueForBlock(latch_);
+  }
+
+  [[nodiscard]] bool yields_only_accumulators() const {
+    return llvm::all_of(loop_.getExitBlock()->phis(), [&](const llvm::PHINode& result) {
+      const llvm::Value* value = result.getIncomingValue(0);
+      return loop_.isLoopInvariant(value) ||
+             llvm::any_of(accumulators_, [&](const llvm::PHINode* one) { return next_of(*one) == value; });
     });
   }
 
-  /// The late row starts afresh after its idle repeat, and the early one sets its results aside before its
-  /// own. False if anything else that the loop makes is used after it.
-  bool drop_idle_results() {
+  /// Appends a copy of the body, and returns what it makes of the accumulators.
+  Accumulated run_once(llvm::IRBuilder<>& builder, llvm::Value* time, llvm::Value* repeat,
+                       const Accumulated& before) {
+    llvm::ValueToValueMapTy copies;
+    llvm::SmallVector<llvm::BasicBlock*> blocks;
+    for (llvm::BasicBlock* block : loop_.blocks())
+      copies[block] = blocks.emplace_back(llvm::CloneBasicBlock(block, copies, "", &function_));
+    llvm::remapInstructionsInBlocks(blocks, copies);
+    const auto copy_of = [&](llvm::Value* value) { return llvm::cast<llvm::Instruction>(copies[value]); };
+    copy_of(repeat_)->replaceAllUsesWith(repeat);
+    copy_of(time_)->replaceAllUsesWith(time);
+    for (const auto [accumulator, value] : llvm::zip_equal(accumulators_, before))
+      copy_of(accumulator)->replaceAllUsesWith(value);
+    while (llvm::isa<llvm::PHINode>(blocks.front()->front())) blocks.front()->front().eraseFromParent();
+
+    builder.CreateBr(blocks.front());
+    llvm::Instruction* repeats = copy_of(latch_->getTerminator());
+    builder.SetInsertPoint(repeats->getParent());
+    repeats->eraseFromParent();
+    return llvm::map_to_vector(accumulators_, [&](const llvm::PHINode* accumulator) -> llvm::Value* {
+      llvm::Value* next = next_of(*accumulator);
+      return loop_.isLoopInvariant(next) ? next : static_cast<llvm::Value*>(copies[next]);
+    });
+  }
+
+  /// Only the early row keeps what the first repeat gives, and only the late row what the last does.
+  void peel_ends() {
+    llvm::BasicBlock* preheader = entry_->getParent();
     llvm::BasicBlock* exit = loop_.getExitBlock();
-    const auto latch = [&] { return time_->getIncomingBlock(1); };
-    const auto is_known = [&](const llvm::PHINode& result) {
-      return loop_.isLoopInvariant(result.getIncomingValue(0)) ||
-             llvm::any_of(accumulators_, [&](llvm::PHINode* one) {
-               return one->getIncomingValueForBlock(latch()) == result.getIncomingValue(0);
-             });
-    };
-    if (!llvm::all_of(exit->phis(), is_known)) return false;
-    at_time(last_, [&](llvm::IRBuilder<>& builder, const auto& merge) {
-      for (llvm::PHINode* result : llvm::to_vector(llvm::make_pointer_range(exit->phis()))) {
-        llvm::PHINode* saved = llvm::PHINode::Create(result->getType(), 2, "", loop_.getHeader()->begin());
-        saved->addIncoming(llvm::Constant::getNullValue(result->getType()), entry_->getParent());
-        llvm::Value* early = merge(result->getIncomingValue(0), saved);
-        saved->addIncoming(early, latch());
-        builder.SetInsertPoint(exit->getFirstInsertionPt());
-        replace_and_erase(*result, builder.CreateSelect(is_late_, result->getIncomingValue(0), early));
-      }
+    const Accumulated initial = llvm::map_to_vector(accumulators_, [&](const llvm::PHINode* accumulator) {
+      return accumulator->getIncomingValueForBlock(preheader);
     });
-    at_time(llvm::ConstantInt::get(time_->getType(), 0), [&](llvm::IRBuilder<>& builder, const auto& merge) {
-      for (llvm::PHINode* accumulator : accumulators_) {
-        llvm::Value* next = accumulator->getIncomingValueForBlock(latch());
-        llvm::Value* first = accumulator->getIncomingValueForBlock(entry_->getParent());
-        accumulator->setIncomingValueForBlock(latch(),
-                                              merge(builder.CreateSelect(is_late_, first, next), next));
-      }
-    });
-    return true;
+    entry_->eraseFromParent();
+    llvm::IRBuilder<> builder(preheader);
+    Accumulated first = run_once(builder, builder.getInt64(0), builder.getInt64(0), initial);
+    for (const auto [value, start] : llvm::zip_equal(first, initial))
+      value = builder.CreateSelect(is_late_, start, value);
+
+    llvm::BasicBlock* entering = builder.GetInsertBlock();
+    auto* ending = llvm::BasicBlock::Create(function_.getContext(), "", &function_);
+    builder.CreateCondBr(builder.CreateIsNull(last_), ending, loop_.getHeader());
+    loop_.getHeader()->replacePhiUsesWith(preheader, entering);
+    latch_->getTerminator()->replaceSuccessorWith(exit, ending);
+    builder.SetInsertPoint(ending);
+    Accumulated early;
+    for (const auto [accumulator, value] : llvm::zip_equal(accumulators_, first)) {
+      accumulator->setIncomingValueForBlock(entering, value);
+      llvm::PHINode* merged = builder.CreatePHI(value->getType(), 2);
+      merged->addIncoming(value, entering);
+      merged->addIncoming(next_of(*accumulator), latch_);
+      early.push_back(merged);
+    }
+
+    const Accumulated late = run_once(builder, builder.CreateAdd(last_, builder.getInt64(1)), last_, early);
+    for (llvm::PHINode& result : llvm::make_early_inc_range(exit->phis())) {
+      llvm::Value* value = result.getIncomingValue(0);
+      for (const auto [accumulator, if_early, if_late] : llvm::zip_equal(accumulators_, early, late))
+        if (next_of(*accumulator) == value) value = builder.CreateSelect(is_late_, if_late, if_early);
+      replace_and_erase(result, value);
+    }
+    builder.CreateBr(exit);
   }
 
   [[nodiscard]] Values with_dependants(Values values) const {
@@ -166,7 +193,7 @@ class Skew {
   }
 
   /// What could do harm in a row's idle repeat must be either what the other row does, or what this one does
-  /// in its first.
+  /// in its first or last.
   bool is_safe_and_shared() {
     const Values from_accumulators = with_dependants({accumulators_.begin(), accumulators_.end()});
     const Values from_rows = with_dependants(shared_rows_);
@@ -193,12 +220,13 @@ class Skew {
   llvm::Loop& loop_;
   llvm::Function& function_ = *lane_.item.function;
   llvm::Instruction* entry_ = loop_.getLoopPreheader()->getTerminator();
+  llvm::BasicBlock* latch_ = loop_.getLoopLatch();
   llvm::SCEVExpander expander_{algebra_, function_.getDataLayout(), ""};
   std::vector<Recurrence> window_rows_, counters_;
   std::vector<llvm::PHINode*> accumulators_;
   Values shared_rows_;
   llvm::PHINode* time_ = nullptr;
-  llvm::Value *last_ = nullptr, *is_late_ = nullptr;
+  llvm::Value *repeat_ = nullptr, *last_ = nullptr, *is_late_ = nullptr;
 };
 
 /// Then both rows reach each loop, and repeat it equally often.
@@ -222,7 +250,7 @@ std::optional<Lane> share_window_rows(const Lane& lane) {
     copy.item.function = llvm::CloneFunction(lane.item.function, copies);
     FunctionFacts facts(*copy.item.function);
     if (!Skew(copy, facts, *facts.loops.getLoopsInPreorder()[index]).run()) continue;
-    run_passes(*copy.item.function, "adce,lcssa");
+    run_passes(*copy.item.function, "adce,loop-simplify,lcssa");
     return copy;
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 #include "cpu/streams.hpp"
 
+#include "cpu/branch.hpp"
 #include "cpu/gathers.hpp"
 #include "cpu/transpose.hpp"
 #include "support/passes.hpp"
@@ -11,6 +12,12 @@ namespace {
 
 constexpr std::int64_t line_bytes = 64;
 constexpr std::int64_t prefetch_bytes = 8192, prefetch_rows = 4;
+
+void fetch(llvm::IRBuilder<>& builder, llvm::Value* address) {
+  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, builder.getPtrTy(),
+                          {address, /*write=*/builder.getInt32(0), /*locality=*/builder.getInt32(3),
+                           /*data=*/builder.getInt32(1)});
+}
 
 /// Works out, in scalar code, what a value will be in one lane some rows further down.
 class Forecast {
@@ -90,10 +97,6 @@ Streamer::Streamer(Lanes& lanes, llvm::Function& scalar, FunctionFacts& facts, c
 
 llvm::Value* Streamer::is_streaming() { return lanes_.builder.CreateIsNotNull(lanes_.scalar(flag_, 0)); }
 
-void Streamer::branch(llvm::Value* condition, llvm::function_ref<void(bool)> arm) {
-  lanes_.branch(condition, [&](bool side) { return arm(side), nullptr; });
-}
-
 bool Streamer::store(llvm::StoreInst& access) {
   llvm::IRBuilder<>& builder = lanes_.builder;
   llvm::Value* pointer = access.getPointerOperand();
@@ -107,7 +110,7 @@ bool Streamer::store(llvm::StoreInst& access) {
   llvm::Value* is_aligned = builder.CreateIsNull(builder.CreateAnd(address, line_bytes - 1));
   llvm::MDNode* once =
       llvm::MDNode::get(builder.getContext(), llvm::ConstantAsMetadata::get(builder.getInt32(1)));
-  branch(builder.CreateAnd(is_aligned, is_streaming()), [&](bool bypasses_cache) {
+  write_branch(lanes_.builder, builder.CreateAnd(is_aligned, is_streaming()), [&](bool bypasses_cache) {
     for (int part = 0; part < lanes_.gang.parts; ++part) {
       llvm::Value* value = lanes_.vector(access.getValueOperand(), 0, part);
       builder
@@ -125,40 +128,32 @@ void Streamer::store_columns(llvm::StoreInst& access) {
   const auto store = [&](bool is_staged) {
     for (int part = 0; part < lanes_.gang.parts; ++part) {
       const int first = part * lanes_.gang.lanes;
-      llvm::SmallVector<llvm::Value*> tops;
+      EachLane top;
       if (is_staged) {
         llvm::Value* stage = lanes_.scalar(stage_, 0);
-        for (int lane = 0; lane < lanes_.gang.lanes; ++lane)
-          tops.push_back(lanes_.offset(stage, (first + lane) * Stage::pitch));
+        top = [&, stage](int lane) { return lanes_.offset(stage, (first + lane) * Stage::pitch); };
         builder.CreateAlignedStore(lanes_.vector(access.getPointerOperand(), 0, part),
                                    lanes_.offset(stage, lanes_.gang.width() * Stage::pitch + first * 8),
                                    llvm::Align(1));
       } else {
-        tops = lane_addresses(lanes_, access.getPointerOperand(), 0, part);
+        top = lane_addresses(lanes_, access.getPointerOperand(), 0, part);
       }
-      for (const auto [lane, top] : llvm::enumerate(tops))
-        builder.CreateAlignedStore(columns[first + lane], top, llvm::Align(1));
+      for (int lane = 0; lane < lanes_.gang.lanes; ++lane)
+        builder.CreateAlignedStore(columns[first + lane], top(lane), llvm::Align(1));
     }
   };
-  &access == staged_ ? branch(is_streaming(), store) : store(/*is_staged=*/false);
-}
-
-void Streamer::fetch(llvm::Value* address) {
-  llvm::IRBuilder<>& builder = lanes_.builder;
-  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, builder.getPtrTy(),
-                          {address, /*write=*/builder.getInt32(0), /*locality=*/builder.getInt32(3),
-                           /*data=*/builder.getInt32(1)});
+  &access == staged_ ? write_branch(lanes_.builder, is_streaming(), store) : store(/*is_staged=*/false);
 }
 
 /// As when an image is warped: no prefetcher follows such a path, but the path is a function of the ids.
 void Streamer::prefetch_later_row(llvm::Value* pointer) {
   if (!gathered_.insert(llvm::getUnderlyingObject(pointer)).second) return;
-  branch(is_streaming(), [&](bool streams) {
+  write_branch(lanes_.builder, is_streaming(), [&](bool streams) {
     constexpr int lanes_between = 8;
     for (int lane = 0; streams && lane < lanes_.gang.width(); lane += lanes_between) {
       Forecast forecast(lanes_, lane);
       if (llvm::Value* address = forecast.of(pointer); address != nullptr && forecast.depends_on_row())
-        fetch(address);
+        fetch(lanes_.builder, address);
     }
   });
 }
@@ -178,10 +173,10 @@ void Streamer::prefetch(llvm::LoadInst& access) {
   const std::int64_t row_bytes = *shape.stride * lanes_.gang.width();
   // Staged gangs go down their columns first, so the next but one along a row is a long way off.
   const std::int64_t distance = staged_ != nullptr ? 2 * std::max(row_bytes, line_bytes) : prefetch_bytes;
-  branch(is_streaming(), [&](bool streams) {
+  write_branch(lanes_.builder, is_streaming(), [&](bool streams) {
     for (int row = 0; streams && row < lanes_.gang.rows_of(shape); ++row)
       for (std::int64_t ahead = 0; ahead < row_bytes; ahead += line_bytes)
-        fetch(lanes_.offset(lanes_.scalar(pointer, row), distance + ahead));
+        fetch(lanes_.builder, lanes_.offset(lanes_.scalar(pointer, row), distance + ahead));
   });
 }
 

@@ -19,6 +19,8 @@ inline constexpr llvm::StringLiteral is_stage = "kiln.stage";
 /// here. A table of their addresses in the buffer lies after them.
 struct Stage {
   static constexpr std::int64_t column_bytes = 1024, pitch = column_bytes + 64;
+  /// Wide enough for the prefetcher to follow a row, narrow enough for the columns' lines to stay cached.
+  static constexpr int tile_width = 256;
 };
 
 /// The one store of a function that can go through a Stage, if there is one.
@@ -40,10 +42,7 @@ class Streamer {
   void prefetch(llvm::LoadInst& access);
 
  private:
-  /// Emits a branch. `arm` is told which side it writes.
-  void branch(llvm::Value* condition, llvm::function_ref<void(bool)> arm);
   llvm::Value* is_streaming();
-  void fetch(llvm::Value* address);
   void prefetch_later_row(llvm::Value* pointer);
 
   Lanes& lanes_;

@@ -50,14 +50,14 @@ Vectors load_columns(Lanes& lanes, llvm::Value* pointer, int row, int part, llvm
                      int count) {
   llvm::IRBuilder<>& builder = lanes.builder;
   const int height = static_cast<int>(llvm::PowerOf2Ceil(count));
-  const auto tops = lane_addresses(lanes, pointer, row, part);
+  const EachLane top = lane_addresses(lanes, pointer, row, part);
   Vectors vectors;
-  for (const auto* next = tops.begin(); next != tops.end();) {
+  for (int lane = 0; lane < lanes.gang.lanes;) {
     Vectors pieces;
     while (std::ssize(pieces) * height < lanes.gang.lanes) {
       llvm::Value* column = builder.CreateAlignedLoad(
           llvm::FixedVectorType::get(element, count),
-          builder.CreateGEP(element, *next++, builder.getInt64(first)), llvm::Align(1));
+          builder.CreateGEP(element, top(lane++), builder.getInt64(first)), llvm::Align(1));
       pieces.push_back(
           builder.CreateShuffleVector(column, llvm::createSequentialMask(0, count, height - count)));
     }

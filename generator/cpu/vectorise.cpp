@@ -2,10 +2,11 @@
 #include "cpu/vectorise.hpp"
 
 #include "cpu/lanes.hpp"
+#include "cpu/unanimity.hpp"
 #include "cpu/widen.hpp"
 #include "support/passes.hpp"
 
-#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -142,14 +143,18 @@ class Vectoriser {
     builder_.SetInsertPoint(frame.resume);
     const Mask mask = frame.arrived.empty() ? entered : load(frame.arrived);
     if (frame.is_stop && !frame.arrived.empty()) require_any(mask);
-    for (const llvm::PHINode& phi : frame.node->block->phis()) {
+    define_phis(*frame.node);
+    return mask;
+  }
+
+  void define_phis(const Node& construct) {
+    for (const llvm::PHINode& phi : construct.block->phis()) {
       const auto* variable = phis_[&phi].begin();
       lanes_.define(&phi, [&](int, int) {
         llvm::AllocaInst* slot = *variable++;
         return builder_.CreateLoad(slot->getAllocatedType(), slot);
       });
     }
-    return mask;
   }
 
   void emit_jump(const Node& jump, const Mask& mask, const Mask& writable) {
@@ -172,42 +177,40 @@ class Vectoriser {
     return vector_work <= most_unguarded && can_run_unguarded(*arm.first);
   }
 
-  /// Whether an arm is short, and would do without masked or scattered accesses if all items took it.
-  bool gains_from_full_mask(const Node& arm) const {
-    if (arm.kind != Node::Kind::code || arm.first->kind != Node::Kind::jump ||
-        arm.block->size() > most_duplicated)
-      return false;
-    return llvm::any_of(*arm.block, [&](const llvm::Instruction& instruction) {
-      const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
-      return pointer != nullptr && shapes_[pointer].stride.value_or(0) != 0;
-    });
+  /// Whether a block is short, and would do without masked or scattered accesses if all items ran it.
+  bool gains_from_full_mask(const Node& code) const {
+    return code.kind == Node::Kind::code && code.block->size() <= most_duplicated &&
+           llvm::any_of(*code.block, [&](const llvm::Instruction& instruction) {
+             const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
+             return pointer != nullptr && shapes_[pointer].stride.value_or(0) != 0;
+           });
   }
 
-  void emit_if_all_take(const Node& arm, const Mask& taking, const Mask& full) {
-    Mask leaving;
-    for (llvm::Value* active : llvm::SmallSetVector<llvm::Value*, 8>(taking.begin(), taking.end()))
-      leaving.push_back(builder_.CreateNot(active));
+  /// Emits `then` for when the whole gang takes one arm of a branch, and goes on with the other case.
+  void if_all_take(const Node& branch, bool is_second, llvm::function_ref<void()> then) {
+    llvm::Value* condition = llvm::cast<llvm::BranchInst>(branch.block->getTerminator())->getCondition();
     llvm::BasicBlock* all = new_block();
     llvm::BasicBlock* some = new_block();
-    builder_.CreateCondBr(lanes_.any(leaving), some, all);
+    builder_.CreateCondBr(is_unanimous(lanes_, condition, !is_second), all, some);
     builder_.SetInsertPoint(all);
-    emit(arm, full);
+    then();
     builder_.SetInsertPoint(some);
   }
 
   void emit_arm(const Node& branch, bool is_second, const Mask& mask, bool is_earlier) {
     const auto& instruction = *llvm::cast<llvm::BranchInst>(branch.block->getTerminator());
+    const Node& arm = is_second ? *branch.second : *branch.first;
+    if (llvm::all_of(mask, is_full) && gains_from_full_mask(arm) && arm.first->kind == Node::Kind::jump)
+      if_all_take(branch, is_second, [&] { emit(arm, mask); });
     Mask taking;
     for (const auto [index, active] : llvm::enumerate(mask)) {
       const int place = static_cast<int>(index);
       llvm::Value* condition =
           lanes_.vector(instruction.getCondition(), place / lanes_.gang.parts, place % lanes_.gang.parts);
-      if (is_second) condition = builder_.CreateNot(condition);
+      if (is_second) condition = lanes_.complement(condition);
       // A select and not an `and`, since the condition may be poison in an idle lane.
       taking.push_back(is_full(active) ? condition : builder_.CreateLogicalAnd(active, condition));
     }
-    const Node& arm = is_second ? *branch.second : *branch.first;
-    if (llvm::all_of(mask, is_full) && gains_from_full_mask(arm)) emit_if_all_take(arm, taking, mask);
     if (!can_run_unguarded(arm)) require_any(taking, is_rare(instruction, is_second ? 1 : 0));
     if (arm.kind == Node::Kind::jump && is_earlier) return emit_jump(arm, taking, mask);
     emit(arm, taking);
@@ -233,17 +236,45 @@ class Vectoriser {
     emit(*branch.second, mask);
   }
 
+  /// Starts a loop of one block in a copy that needs no masks, and stays there until an item leaves.
+  void repeat_while_whole(const Node& loop, const Mask& entered) {
+    const Mask full = entry_mask(Fill::whole);
+    const Node& body = *loop.first;
+    const Node& branch = *body.first;
+    llvm::BasicBlock* top = new_block();
+    const Mask idle =
+        llvm::map_to_vector<4>(entered, [&](llvm::Value* part) { return lanes_.complement(part); });
+    builder_.CreateCondBr(lanes_.any(idle), frames_.back().resume, top);
+    builder_.SetInsertPoint(top);
+    define_phis(loop);
+    widener_.widen(*body.block, full);
+    if_all_take(branch, branch.second->target == loop.block, [&] {
+      deposit(frames_.back(), *body.block, full, full);
+      builder_.CreateBr(top);
+    });
+    emit(branch, full);
+  }
+
+  void emit_loop(const Node& loop, const Mask& mask) {
+    open(loop);
+    deposit(frames_.back(), *loop.target, mask, mask);
+    const bool is_one_block = llvm::is_contained(llvm::successors(loop.block), loop.block);
+    if (is_one_block && shapes_.loses_items(loop) && !lanes_.is_compact &&
+        gains_from_full_mask(*loop.first)) {
+      repeat_while_whole(loop, mask);
+    } else {
+      builder_.CreateBr(frames_.back().resume);
+    }
+    emit(*loop.first, resume(frames_.back(), mask));
+    frames_.pop_back();
+  }
+
   void emit(const Node& node, const Mask& mask) {
     switch (node.kind) {
       case Node::Kind::code: widener_.widen(*node.block, mask); return emit(*node.first, mask);
       case Node::Kind::branch: return emit_branch(node, mask);
       case Node::Kind::jump: return emit_jump(node, mask, mask);
-      case Node::Kind::loop:
-        open(node);
-        deposit(frames_.back(), *node.target, mask, mask);
-        builder_.CreateBr(frames_.back().resume);
-        emit(*node.first, resume(frames_.back(), mask));
-        return frames_.pop_back();
+      case Node::Kind::loop: return emit_loop(node, mask);
       case Node::Kind::scope: {
         open(node);
         emit(*node.first, mask);

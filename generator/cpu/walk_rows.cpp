@@ -15,6 +15,8 @@ struct Gangs {
   llvm::Function* column = nullptr;
   llvm::Function* row = nullptr;     ///< For rows of the interior that are too few for a whole gang.
   llvm::Function* single = nullptr;  ///< One item, for narrow borders.
+  llvm::Function* tall = nullptr;    ///< Likewise, with `tall_rows` items above each other.
+  int tall_rows = 1;
   int row_width = 0, most_single = 0;
   bool can_stream = false;
   std::int64_t staged_size = 0;  ///< Of each element, if the whole gang streams through a Stage.
@@ -30,6 +32,7 @@ class RowWriter {
     if (gangs_.column != nullptr && gangs_.size.rows == 1 && !known_.row_offsets.empty()) join_rows();
     entry_.loop(all_[2].begin, all_[2].end, 1, [&](llvm::Value* z) {
       if (gangs_.staged_size != 0) write_staged(z);
+      if (gangs_.tall != nullptr) write_narrow_borders(z);
       entry_.loop(all_[1].begin, all_[1].end, [&](llvm::Value* y) { return write_band(y, z); });
     });
   }
@@ -37,6 +40,11 @@ class RowWriter {
  private:
   llvm::Value* number(std::int64_t value) { return builder_.getInt64(value); }
   llvm::Value* length(const Span& span) { return builder_.CreateSub(span.end, span.begin); }
+
+  /// Where the last whole step through a span ends.
+  llvm::Value* whole(const Span& span, int step) {
+    return builder_.CreateAdd(span.begin, builder_.CreateAnd(length(span), -step));
+  }
 
   /// Makes one long row of the box, if an item past the end of a row would do what the next row's does.
   void join_rows() {
@@ -69,9 +77,8 @@ class RowWriter {
   llvm::Value* align(const Span& row, llvm::Value* y, llvm::Value* z) {
     constexpr std::int64_t line = 64;
     constexpr std::int64_t least_lines = 16;
-    const auto reduces = [](const Slot& slot) { return is_reduction(slot.kind); };
     if (!known_.main_store || gangs_.size.rows != 1 || gangs_.size.width() == 1 ||
-        llvm::any_of(entry_.item.declaration->slots, reduces))
+        entry_.item.declaration->has_reduction())
       return row.begin;
     const auto at = [&](llvm::Value* id) { return Span{id, builder_.CreateAdd(id, number(1))}; };
     const std::int64_t size = as_constant(known_.main_store->coefficient({})).value();
@@ -82,7 +89,11 @@ class RowWriter {
                            builder_.CreateTrunc(offset, builder_.getInt64Ty()));
     llvm::Value* skipped =
         builder_.CreateUDiv(builder_.CreateAnd(builder_.CreateNeg(address), line - 1), number(size));
-    return builder_.CreateSelect(builder_.CreateICmpSGE(length(row), number(least_lines * line / size)),
+    llvm::Value* shortest = number(least_lines * line / size);
+    // It costs each row one more gang, which in the cache only many gangs win back.
+    if (entry_.item.dimensions > 1)
+      shortest = builder_.CreateSelect(entry_.streams(), shortest, number(least_lines * gangs_.size.width()));
+    return builder_.CreateSelect(builder_.CreateICmpSGE(length(row), shortest),
                                  builder_.CreateAdd(row.begin, skipped), row.begin);
   }
 
@@ -113,9 +124,6 @@ class RowWriter {
     llvm::Value* stage = entry_.variable(
         llvm::ArrayType::get(builder_.getInt8Ty(), size.width() * (Stage::pitch + 8) + Stage::column_bytes));
     llvm::cast<llvm::AllocaInst>(stage)->setAlignment(llvm::Align(detail::block_alignment));
-    const auto whole = [&](const Span& span, int step) {
-      return builder_.CreateAdd(span.begin, builder_.CreateAnd(length(span), -step));
-    };
     is_staged_ = builder_.CreateAnd({entry_.streams(), are_apart_, holds(inside_[2], z, 1)});
     llvm::Value* bottom = builder_.CreateSelect(is_staged_, whole(inside_[1], size.rows), inside_[1].begin);
     const auto bytes = [&](llvm::Value* rows) {
@@ -141,10 +149,31 @@ class RowWriter {
     });
   }
 
+  /// Runs down the few columns that lie beside the interior, and leaves the bands only their inner parts.
+  void write_narrow_borders(llvm::Value* z) {
+    const Span left = {all_[0].begin, inside_[0].begin};
+    const Span right = {inside_[0].end, all_[0].end};
+    const auto is_narrow = [&](const Span& span) {
+      return builder_.CreateICmpSLE(length(span), number(gangs_.most_single));
+    };
+    llvm::Value* is_wanted = builder_.CreateAnd({is_narrow(left), is_narrow(right), holds(inside_[2], z, 1)});
+    llvm::Value* bottom = whole(inside_[1], std::max(gangs_.tall_rows, gangs_.size.rows));
+    bordered_ = {inside_[1].begin, builder_.CreateSelect(is_wanted, bottom, inside_[1].begin)};
+    for_both_sides(left, right, number(0), number(1), [&](const Span& span, llvm::Value*) {
+      entry_.loop(span.begin, span.end, 1, [&](llvm::Value* x) {
+        entry_.loop(bordered_->begin, bordered_->end, gangs_.tall_rows, [&](llvm::Value* y) {
+          entry_.call(*gangs_.tall, Version::general, {{x, y, z}}, nullptr);
+        });
+      });
+    });
+  }
+
   /// Calls `write` for the left and the right of each of `rows` rows, from a loop so that it inlines once.
   void for_both_sides(const Span& left, const Span& right, llvm::Value* y, llvm::Value* rows,
                       llvm::function_ref<void(const Span&, llvm::Value*)> write) {
-    entry_.loop(number(0), builder_.CreateShl(rows, 1), 1, [&](llvm::Value* side) {
+    llvm::Value* are_empty = builder_.CreateIsNull(builder_.CreateOr(length(left), length(right)));
+    llvm::Value* sides = builder_.CreateSelect(are_empty, number(0), builder_.CreateShl(rows, 1));
+    entry_.loop(number(0), sides, 1, [&](llvm::Value* side) {
       llvm::Value* is_right = builder_.CreateTrunc(side, builder_.getInt1Ty());
       write({builder_.CreateSelect(is_right, right.begin, left.begin),
              builder_.CreateSelect(is_right, right.end, left.end)},
@@ -184,19 +213,24 @@ class RowWriter {
 
   /// Covers what it can of a row with whole gangs, and returns that part. Where items may run twice, the
   /// first and last gangs overlap their neighbours, and nothing is left.
-  Span write_whole(const Span& row, llvm::Value* y, llvm::Value* z) {
+  Span write_whole(const Span& row, llvm::Value* y, llvm::Value* z, llvm::Value* is_raised) {
     const int width = gangs_.size.width();
+    llvm::Value* last = builder_.CreateSub(row.end, number(width));
+    const bool can_overlap = known_.is_repeatable && width > 1;
+    llvm::Value* overlaps = can_overlap
+                                ? builder_.CreateAnd(are_apart_, builder_.CreateICmpSGE(last, row.begin))
+                                : builder_.getFalse();
     if (is_staged_ != nullptr) {
-      llvm::Value* end = builder_.CreateAdd(row.begin, builder_.CreateAnd(length(row), -width));
-      write_gangs({row.begin, builder_.CreateSelect(is_staged_, row.begin, end)}, y, z, std::identity());
+      llvm::Value* is_done = builder_.CreateAnd(is_staged_, builder_.CreateNot(is_raised));
+      llvm::Value* end = builder_.CreateSelect(overlaps, row.end, whole(row, width));
+      write_gangs({builder_.CreateSelect(is_done, whole(row, width), row.begin), end}, y, z,
+                  [&](llvm::Value* x) { return entry_.smaller(x, last); });
       return {row.begin, end};
     }
     llvm::Value* aligned = align(row, y, z);
-    llvm::Value* last = builder_.CreateSub(row.end, number(width));
-    if (!known_.is_repeatable || width == 1)
+    if (!can_overlap)
       return {aligned, write_gangs({aligned, builder_.CreateAdd(last, number(1))}, y, z, std::identity())};
 
-    llvm::Value* overlaps = builder_.CreateAnd(are_apart_, builder_.CreateICmpSGE(last, row.begin));
     if (known_.has_loops) {
       // A whole gang then costs as much as a few columns do.
       llvm::Value* left = builder_.CreateAnd(builder_.CreateSub(row.end, aligned), width - 1);
@@ -216,14 +250,25 @@ class RowWriter {
             builder_.CreateSelect(overlaps, row.end, end)};
   }
 
-  /// Runs a gang's height of rows if they are all in the interior, else one row. Returns how many.
-  llvm::Value* write_band(llvm::Value* y, llvm::Value* z) {
+  /// Where items may run twice, a band that would pass the bottom of the interior overlaps the one above.
+  llvm::Value* raise(llvm::Value* y, llvm::Value* z) {
+    const int rows = gangs_.size.rows;
+    if (!known_.is_repeatable || rows <= 2) return y;
+    llvm::Value* lowest = builder_.CreateSub(inside_[1].end, number(rows));
+    llvm::Value* is_wanted = builder_.CreateAnd({are_apart_, holds(inside_[1], y, std::max(rows / 8, 1)),
+                                                 holds(inside_[1], lowest, rows), holds(inside_[2], z, 1)});
+    return builder_.CreateSelect(is_wanted, entry_.smaller(y, lowest), y);
+  }
+
+  /// Runs a gang's height of rows if they are all in the interior, else one row. Returns how many were new.
+  llvm::Value* write_band(llvm::Value* top, llvm::Value* z) {
     const Gang& size = gangs_.size;
+    llvm::Value* y = raise(top, z);
     llvm::Value* has_rows = holds(inside_[1], y, size.rows);
     llvm::Value* is_inside = builder_.CreateAnd(holds(inside_[2], z, 1), has_rows);
     llvm::Value* rows = builder_.CreateSelect(is_inside, number(size.rows), number(1));
     const Span inner = inner_part(is_inside);
-    Span done = write_whole(inner, y, z);
+    Span done = write_whole(inner, y, z, builder_.CreateICmpNE(y, top));
     if (gangs_.column != nullptr) {
       for_both_sides({inner.begin, done.begin}, {done.end, inner.end}, y, number(1),
                      [&](const Span& span, llvm::Value*) {
@@ -239,9 +284,11 @@ class RowWriter {
       done = {builder_.CreateSelect(is_left_over, alone.begin, done.begin),
               builder_.CreateSelect(is_left_over, alone.end, done.end)};
     }
-    for_both_sides({all_[0].begin, done.begin}, {done.end, all_[0].end}, y, rows,
+    llvm::Value* unbordered =
+        bordered_ ? builder_.CreateSelect(holds(*bordered_, y, size.rows), number(0), rows) : rows;
+    for_both_sides({all_[0].begin, done.begin}, {done.end, all_[0].end}, y, unbordered,
                    [&](const Span& span, llvm::Value* row) { write_general(span, row, z); });
-    return rows;
+    return builder_.CreateSub(rows, builder_.CreateSub(top, y));
   }
 
   Entry& entry_;
@@ -251,6 +298,7 @@ class RowWriter {
   IdBox inside_;
   IdBox all_ = entry_.threads();
   llvm::Value* is_staged_ = nullptr;
+  std::optional<Span> bordered_;  ///< The rows whose borders have run.
   llvm::Value* are_apart_ = entry_.are_buffers_apart();
 };
 
@@ -281,8 +329,9 @@ class RowWalk final : public Walk {
     // Shared window rows are right only for a gang two rows high, which the other wishes may rule out.
     const Gang pair = window_ ? plan_for(*window_, in_pairs).gang : Gang{};
     const Lane& main = window_ && pair.rows == 2 ? *window_ : *inner_;
-    const Plan plan = pair.rows == 2 ? Plan{pair} : plan_for(main, wishes);
+    Plan plan = pair.rows == 2 ? Plan{pair} : plan_for(main, wishes);
     const Gangs gangs = make_gangs(main, plan.gang, entry.target);
+    if (gangs.staged_size != 0) plan.streamed_tile_width = Stage::tile_width;
     const IdBox inside = entry.prepare(
         known_, plan.gang.items(), std::max(main.bytes_per_seat, general_.bytes_per_seat), plan.gang.items());
     RowWriter(entry, known_, gangs, inside).write();
@@ -308,10 +357,21 @@ class RowWalk final : public Walk {
     run_step("split-exit-tests", lane.item.function, [&] { split_exit_tests(lane); });
   }
 
+  /// One item in a loop waits for its own sums. Rows hide that, unless they leave the loop at different
+  /// times.
+  static bool gains_from_rows(const Lane& lane) {
+    const Shapes shapes(*lane.item.function, shapes_of(lane.steps(1, 1)));
+    const FunctionFacts facts(*lane.item.function);
+    const auto ends_alike = [&](const llvm::Loop* loop) {
+      const llvm::BasicBlock* last = loop->getExitingBlock();
+      return last != nullptr && !shapes[last->getTerminator()->getOperand(0)].per_row;
+    };
+    return !facts.loops.empty() && llvm::all_of(facts.loops.getLoopsInPreorder(), ends_alike);
+  }
+
   [[nodiscard]] Gangs make_gangs(const Lane& main, const Gang& gang, const Target& target) const {
-    const std::vector<Steps> steps = main.steps(gang.width(), gang.width());
     const auto make = [&](const Lane& lane, const Gang& size, Fill fill) {
-      return vectorise(*lane.item.function, steps, size, fill, target);
+      return vectorise(*lane.item.function, lane.steps(size.width(), size.width()), size, fill, target);
     };
     llvm::Function* whole = make(main, gang, Fill::whole);
     Gangs gangs{gang, whole, make(general_, {gang.lanes}, Fill::partial)};
@@ -325,8 +385,13 @@ class RowWalk final : public Walk {
       gangs.row_width = row.width();
     }
     if (has_borders)
-      gangs.most_single = most_scalar_items(*general_.item.function, steps, target, gang.lanes);
+      gangs.most_single =
+          most_scalar_items(*general_.item.function, general_.steps(1, 1), target, gang.lanes);
     if (gangs.most_single > 0) gangs.single = make(general_, {}, Fill::whole);
+    if (gangs.single != nullptr && gangs.column != nullptr && main.item.dimensions > 1) {
+      gangs.tall_rows = gains_from_rows(general_) ? std::min(4, gang.items()) : 1;
+      gangs.tall = make(general_, {1, 1, gangs.tall_rows}, Fill::whole);
+    }
     gangs.can_stream = !main.argument(*whole, Extra::streams)->use_empty();
     if (!main.argument(*whole, Extra::stage)->use_empty()) {
       const llvm::StoreInst* store = instructions_of<llvm::StoreInst>(*main.item.function).front();

@@ -6,6 +6,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace kiln::gen {
 namespace {
@@ -86,6 +87,31 @@ void restore_additions(llvm::Function& function) {
   }
 }
 
+/// `base[varying + common]` becomes `(base + common)[varying]`, so that gathers a row apart share their
+/// indices.
+void move_common_terms_to_bases(llvm::Function& function, const Shapes& shapes) {
+  namespace pattern = llvm::PatternMatch;
+  for (llvm::GetElementPtrInst* step : instructions_of<llvm::GetElementPtrInst>(function)) {
+    llvm::Value* index = nullptr;
+    if (step->getNumIndices() != 1 || !shapes[step->getPointerOperand()].is_same_in_row() ||
+        !match(step->getOperand(1), pattern::m_SExtLike(pattern::m_Value(index))) ||
+        !shapes[index].is_varying())
+      continue;
+    llvm::IRBuilder<> builder(step);
+    const auto extend = [&](llvm::Value* term) { return builder.CreateSExt(term, builder.getInt64Ty()); };
+    llvm::Value* common = nullptr;
+    llvm::Value* own = nullptr;
+    while (match(index, pattern::m_NSWAdd(pattern::m_Value(own), pattern::m_Value(common)))) {
+      if (shapes[own].is_same_in_row()) std::swap(own, common);
+      if (!shapes[common].is_same_in_row()) break;
+      step->setOperand(
+          0, builder.CreateGEP(step->getSourceElementType(), step->getPointerOperand(), extend(common)));
+      step->setOperand(1, extend(index = own));
+      step->dropPoisonGeneratingFlags();
+    }
+  }
+}
+
 void widen_where(llvm::Function& function, const Shapes& shapes,
                  llvm::function_ref<bool(const Shape&)> is_wanted) {
   IndexWidener widener(shapes);
@@ -120,6 +146,7 @@ void use_wide_ids(const Lane& lane, llvm::Function& function) {
 void widen_indices(const Lane& lane, llvm::Function& function) {
   const std::vector<Steps> arguments = lane.steps(1, 1);
   restore_additions(function);
+  move_common_terms_to_bases(function, Shapes(function, shapes_of(arguments)));
   // Any other index stays narrow, which is what gathers want.
   widen_where(function, Shapes(function, shapes_of(arguments)),
               [](const Shape& shape) { return !shape.is_varying(); });

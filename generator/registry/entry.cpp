@@ -100,9 +100,10 @@ class EntryWriter {
   }
 
   static std::string variant(const CpuVariant& variant) {
-    return formatv("::kiln::detail::InstructionSet::{0}, {1}, {2}, {3}, {4}, {5}, {6}", variant.target->name,
-                   variant.entry->getName(), variant.plan.gang.width(), variant.plan.gang.rows,
-                   variant.plan.tile_width, variant.plan.has_costly_boxes, variant.scratch_bytes);
+    return formatv("::kiln::detail::InstructionSet::{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}",
+                   variant.target->name, variant.entry->getName(), variant.plan.gang.width(),
+                   variant.plan.gang.rows, variant.plan.tile_width, variant.plan.streamed_tile_width,
+                   variant.plan.has_costly_boxes, variant.scratch_bytes);
   }
 
   static std::string cuda_argument(const detail::CudaArgument& argument) {

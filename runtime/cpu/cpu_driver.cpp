@@ -19,7 +19,7 @@ namespace {
 /// Below this, handing work to another thread costs more than it saves.
 constexpr Nanoseconds worth_sharing{1300};
 constexpr Nanoseconds per_item_instruction{0.01F};
-constexpr Nanoseconds shortest_tile{300};
+constexpr Nanoseconds shortest_tile{300}, shortest_reducing_tile{600};
 constexpr Nanoseconds per_tile{50}, per_costly_tile{30000};
 constexpr float most_tiles = 512;
 
@@ -28,26 +28,33 @@ class alignas(block_alignment) Launch {
   explicit Launch(const Call& call) : call_(call), runner_(call, outcome_) {}
 
   void run() {
-    if (volume(whole_.end) == 0) {
-      // Reductions still get their identities.
-    } else if (!call_.info().is_parallel) {
-      runner_.run(0, whole_);
-    } else if (code_.instructions_per_item != 0) {
-      run_with_known_cost();
-    } else {
-      run_with_measured_cost();
-    }
+    if (volume(whole_.end) != 0) run_items();
     outcome_.finish(call_);
   }
 
  private:
-  [[nodiscard]] bool reduces() const { return std::ranges::any_of(code_.slots, is_reduction, &Slot::kind); }
+  void run_items() {
+    if (!call_.info().is_parallel) return runner_.run(0, whole_);
+    code_.instructions_per_item != 0 ? run_with_known_cost() : run_with_measured_cost();
+  }
+
+  /// By the time that the kernel's items took before.
+  [[nodiscard]] Nanoseconds expected_or(Nanoseconds otherwise) const {
+    const Nanoseconds per_item{code_.measured_nanoseconds_per_item->load(std::memory_order_relaxed)};
+    return per_item.count() != 0 ? per_item * items_ : otherwise;
+  }
+
+  /// Small changes would only move tiles from one cache to another.
+  void learn(Nanoseconds total, Nanoseconds expected) const {
+    if (total < expected * 0.75F || total * 0.75F > expected)
+      code_.measured_nanoseconds_per_item->store(total.count() / items_, std::memory_order_relaxed);
+  }
 
   void cut_into(float wanted) {
     const CpuVariant& variant = runner_.variant();
     const auto count = static_cast<std::int64_t>(std::clamp(wanted, 1.0F, most_tiles));
     const Size3 gang = code_.uses_groups ? Size3{1, 1, 1} : Size3{variant.gang_width, variant.gang_rows, 1};
-    tiles_ = {whole_.end, divide_up(volume(whole_.end), count), gang, variant.tile_width};
+    tiles_ = {whole_.end, divide_up(volume(whole_.end), count), gang, runner_.tile_width()};
     outcome_.expect(code_, tiles_.count());
   }
 
@@ -63,29 +70,29 @@ class alignas(block_alignment) Launch {
 
   void run_tile(std::int64_t index) const { runner_.run(index, tiles_[index]); }
 
-  /// Returns what one tile took.
+  /// Returns what all the tiles would take on one thread.
   Nanoseconds share(std::int64_t first, Nanoseconds expected) const {
     const auto run = [](const void* launch, std::int64_t index) {
       static_cast<const Launch*>(launch)->run_tile(index);
     };
-    return run_in_parallel({run, this, &call_, first, tiles_.count(), expected});
+    return run_in_parallel({run, this, &call_, first, tiles_.count(), expected}) *
+           static_cast<float>(tiles_.count());
   }
 
   /// With a reduction, tiles depend on neither the threads nor any timing, so a Sum keeps its bits.
   void run_with_known_cost() {
-    const Nanoseconds expected = per_item_instruction * code_.instructions_per_item * items_;
-    if (expected < worth_sharing) return runner_.run(0, whole_);
-    const float most = expected / shortest_tile;
-    cut_into(reduces() ? most : std::min(most, best_count(expected, 1)));
-    share(0, expected);
+    const Nanoseconds estimated = per_item_instruction * code_.instructions_per_item * items_;
+    if (estimated < worth_sharing) return runner_.run(0, whole_);
+    const Nanoseconds expected = expected_or(estimated);
+    cut_into(code_.has_reduction() ? estimated / shortest_reducing_tile
+                                   : std::min(expected / shortest_tile, best_count(expected, 1)));
+    learn(share(0, expected), expected);
   }
 
   /// Trusts the previous launch's time to start on the caller, but only for as long as it holds.
   void run_with_measured_cost() {
-    std::atomic<float>& measured = *code_.measured_nanoseconds_per_item;
-    const Nanoseconds per_item{measured.load(std::memory_order_relaxed)};
-    const Nanoseconds expected = per_item.count() != 0 ? per_item * items_ : Nanoseconds::max();
-    cut_into(reduces() ? most_tiles : best_count(expected, 4));
+    const Nanoseconds expected = expected_or(Nanoseconds::max());
+    cut_into(code_.has_reduction() ? most_tiles : best_count(expected, 4));
     const auto tiles = static_cast<float>(tiles_.count());
     std::int64_t done = 0;
     Nanoseconds total = expected;
@@ -99,10 +106,7 @@ class alignas(block_alignment) Launch {
         if (elapsed > worth_sharing) break;
       }
     }
-    if (done < tiles_.count()) total = share(done, total) * tiles;
-    // Small changes would only move tiles from one cache to another.
-    if (total < expected * 0.75F || total * 0.75F > expected)
-      measured.store(total.count() / items_, std::memory_order_relaxed);
+    learn(done < tiles_.count() ? share(done, total) : total, expected);
   }
 
   const Call& call_;

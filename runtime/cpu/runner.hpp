@@ -14,6 +14,9 @@ class Runner {
   Runner(const Call& call, Outcome& outcome);
 
   [[nodiscard]] const CpuVariant& variant() const { return *variant_; }
+  [[nodiscard]] int tile_width() const {
+    return streams_ ? variant_->streamed_tile_width : variant_->tile_width;
+  }
   /// Does nothing once an item has failed. Any thread may call this.
   void run(std::int64_t order, const Box& box) const;
 

@@ -3,6 +3,7 @@
 #include "cpu/team.hpp"
 
 #include "cpu/arena.hpp"
+#include "cpu/processor.hpp"
 #include "sanitizers.hpp"
 
 #include <algorithm>
@@ -30,6 +31,8 @@ constexpr auto worth_waking = 15us;
 constexpr Nanoseconds head_start = 600ns;
 /// Taking another's piece moves its data between caches, which is slower than a short wait.
 constexpr auto patience = 2us;
+/// With more threads than processors, every attempt to find a free one fails.
+constexpr auto between_moves = 1ms;
 
 /// Whether `is_done` came to hold in time.
 bool spin_for(Clock::duration limit, const auto& is_done) {
@@ -64,6 +67,13 @@ struct Seat {
   alignas(2 * line_bytes) std::atomic<bool> has_helper = false;
   std::atomic<Clock::time_point> asked_at{};  ///< For a helper that has not come yet.
   Team* team = nullptr;
+  std::atomic<int> processor = -1;  ///< Where the seat's thread was last seen.
+
+  int note_processor() {
+    const int now = sched_getcpu();
+    if (processor.load(std::memory_order_relaxed) != now) processor.store(now, std::memory_order_relaxed);
+    return now;
+  }
 
   void offer(const Job& job, ForkAndJoin& join, Range pieces) {
     run = job.run;
@@ -125,6 +135,7 @@ class Team {
   Nanoseconds run(const Job& job) noexcept {
     ForkAndJoin loop;
     const auto used = std::span(seats_).first(std::min<std::size_t>(seats_.size(), job.end - job.first));
+    seats_.front().note_processor();
     deal(job, loop, used);
     const auto start = Clock::now();
     const auto helpers = used.subspan(1);
@@ -135,6 +146,7 @@ class Team {
                     job.expected < worth_waking;
     if (!is_staffed && !is_alone) hire(helpers);
     const auto reconsider = [&] {
+      seats_.front().note_processor();
       if (!is_alone || Clock::now() - start < worth_waking) return;
       is_alone = false;
       hire(helpers);
@@ -178,17 +190,38 @@ class Team {
 
   static void hire(std::span<Seat> seats) {
     const auto now = Clock::now();
+    bool has_asked = false;
     for (Seat& seat : seats) {
       // The last request may wait in an arena that has no thread to spare, and this launch be in another.
       if (seat.has_helper || now - seat.asked_at.load() < longest_stay) continue;
       seat.asked_at = now;
-      if (!enqueue(help, &seat)) seat.asked_at = Clock::time_point();
+      if (enqueue(help, &seat)) {
+        has_asked = true;
+      } else {
+        seat.asked_at = Clock::time_point();
+      }
     }
+    // A helper that wakes on this processor would otherwise wait out a time slice before it could move.
+    if (has_asked) std::this_thread::yield();
   }
 
   void steal(const Seat& own, const auto& before_each) {
     for (std::size_t step = 1; step < seats_.size(); ++step)
       seats_[(&own - seats_.data() + step) % seats_.size()].work(/*is_own=*/false, before_each);
+  }
+
+  /// Of two threads on one processor, the one with the later seat moves.
+  void make_way(Seat& own, Clock::time_point& last_moved) const {
+    const int here = own.note_processor();
+    if (std::none_of(seats_.data(), &std::as_const(own),
+                     [&](const Seat& seat) { return seat.processor == here; }))
+      return;
+    if (Clock::now() - last_moved < between_moves) return;
+    last_moved = Clock::now();
+    cpu_set_t taken{};
+    for (const Seat& seat : seats_) CPU_SET(seat.processor.load(), &taken);
+    move_away_from(taken);
+    own.note_processor();
   }
 
   static void help(void* place) {
@@ -199,12 +232,16 @@ class Team {
     if (is_taken) return;
     const auto has_work = [&] { return seat.has_work(); };
     const auto leave_at = Clock::now() + longest_stay;
+    Clock::time_point last_moved;
+    const auto make_way = [&] { seat.team->make_way(seat, last_moved); };
+    make_way();
     do {
       do {
         seat.prefetch();
-        seat.work(/*is_own=*/true, [] {});
-        if (!spin_for(patience, has_work)) seat.team->steal(seat, [] {});
+        seat.work(/*is_own=*/true, make_way);
+        if (!spin_for(patience, has_work)) seat.team->steal(seat, make_way);
       } while (has_work() || (Clock::now() < leave_at && spin_for(linger, has_work)));
+      seat.processor = -1;
       seat.has_helper = false;
       // A launch may have counted on this helper just now.
     } while (spin_for(patience, has_work) && !seat.has_helper.exchange(true));

@@ -4,6 +4,7 @@
 
 #include <kiln/extent.hpp>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -90,7 +91,8 @@ struct CpuVariant {
   CpuEntry* entry;
   int gang_width, gang_rows;
   int tile_width;  ///< If not zero, boxes should be about this wide and follow each other down the rows.
-  bool has_costly_boxes;  ///< Each clears a table and folds it back, so there should be few.
+  int streamed_tile_width;  ///< Likewise, for a launch whose data will not stay in any cache.
+  bool has_costly_boxes;    ///< Each clears a table and folds it back, so there should be few.
   std::size_t scratch_bytes;
 };
 
@@ -163,6 +165,8 @@ struct KernelCode {
   std::span<const CudaArgument> cuda_arguments;
   std::span<const CudaVariant> cuda_variants;  ///< The most promising first.
   std::uint64_t cuda_hash;                     ///< Of all the CUDA sources.
+
+  [[nodiscard]] bool has_reduction() const { return std::ranges::any_of(slots, is_reduction, &Slot::kind); }
 };
 
 }  // namespace kiln::detail
