@@ -95,6 +95,17 @@ class TunedEntry : EntryPrinter {
     return passed;
   }
 
+  /// Where a thread's first item lies among those of its block.
+  [[nodiscard]] Expression within_block(int axis) const {
+    const Expression thread = component("threadIdx", axis);
+    const int spacing = spacing_along(axis);
+    if (spacing == 1) return times(thread, items_along(axis));
+    if (spacing == tile_.block[0]) return thread;
+    const Expression width = {std::to_string(spacing)};
+    return binary(times(binary(thread, "/", width), spacing * items_along(axis)), "+",
+                  binary(thread, "%", width));
+  }
+
   void place_tile() {
     for (const int axis : axes()) {
       const Signature::Axis& names = signature_.axes[axis];
@@ -103,8 +114,8 @@ class TunedEntry : EntryPrinter {
       Expression block = component("blockIdx", axis);
       if (axis == 0 && tile_.repeats > 1)
         block = binary(binary(block, "*", {std::to_string(tile_.repeats)}), "+", {repeat_});
-      const Expression offset = binary(times(binary(block, "*", component("blockDim", axis)), items), "+",
-                                       times(component("threadIdx", axis), spacing == 1 ? items : 1));
+      const Expression offset =
+          binary(times(binary(block, "*", component("blockDim", axis)), items), "+", within_block(axis));
       placed_[axis] = first_[axis] = names_.local(on_axis("first", axis));
       line("const int {0} = (int){1} + (int)({2});", first_[axis], names.origin, offset.text);
       // Columns that lie side by side must keep their alignment.

@@ -6,6 +6,8 @@
 namespace kiln::gen {
 namespace {
 
+using detail::usual_block_size;
+
 constexpr unsigned longest_tile = 1500;
 /// More would leave a warp's accesses too far apart to coalesce in the first cache.
 constexpr std::int64_t most_bytes_side_by_side = 64;
@@ -46,7 +48,7 @@ class TileChooser {
 
   [[nodiscard]] Tile single() const {
     if (item_.uses_groups || item_.dimensions > 1) return {};
-    return {.block = {256, 1}};
+    return {.block = {usual_block_size, 1}};
   }
 
   /// Enough columns to fill the widest access in each stream.
@@ -72,12 +74,13 @@ class TileChooser {
       return fitted({.columns = !has_loops()                             ? 4
                                 : shares_in_loop(&Shape::is_same_in_row) ? 2
                                                                          : 1,
-                     .spacing = 256});
+                     .spacing = warp_size});
     // A warp of eight rows then fills whole sectors with its stores, which no cache would join for it.
-    if (stores_columns_ && !has_loops()) return fitted({.columns = 8, .spacing = 4, .block = {4, 64}});
+    if (stores_columns_ && !has_loops())
+      return fitted({.columns = 8, .spacing = 4, .block = {4, usual_block_size / 4}});
     const bool columns_share =
         shares_in_loop([](const Shape& shape) { return shape.is_same_in_row() && shape.per_row; });
-    return fitted({.columns = columns_share ? 4 : 1, .rows = 4, .spacing = 32});
+    return fitted({.columns = columns_share ? 4 : 1, .rows = 4, .spacing = warp_size});
   }
 
  private:
@@ -93,7 +96,9 @@ class TileChooser {
   [[nodiscard]] Tile fitted(Tile tile) const {
     while (tile.items() > 1 && tile.items() * item_.function->getInstructionCount() > longest_tile)
       (tile.columns > 1 ? tile.columns : tile.rows) /= 2;
-    if (tile.block[0] == 0) tile.block = item_.dimensions == 1 ? std::array{256, 1} : std::array{32, 8};
+    if (tile.block[0] == 0)
+      tile.block = item_.dimensions == 1 ? std::array{usual_block_size, 1}
+                                         : std::array{warp_size, usual_block_size / warp_size};
     return tile;
   }
 
@@ -101,8 +106,7 @@ class TileChooser {
   Shapes shapes_ = tile_shapes(item_);
   FunctionFacts facts_{*item_.function};
   bool is_scattered_ = false, stores_columns_ = false;
-  bool reduces_ =
-      llvm::any_of(item_.declaration->slots, [](const Slot& slot) { return is_reduction(slot.kind); });
+  bool reduces_ = item_.declaration->has_reduction();
 };
 
 }  // namespace

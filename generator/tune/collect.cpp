@@ -88,8 +88,7 @@ void join_accumulators(const Item& item) {
 
 std::vector<Table> collectable(const Item& item, llvm::ArrayRef<Table> tables) {
   constexpr std::size_t most_tables = 4;
-  const auto reduces = [](const Slot& slot) { return is_reduction(slot.kind); };
-  if (item.uses_groups || llvm::any_of(item.declaration->slots, reduces)) return {};
+  if (item.uses_groups || item.declaration->has_reduction()) return {};
   std::vector<Table> found;
   for (const Table& table : tables) {
     const DataType& element = item.slot_at(item.function->getArg(table.argument))->element;

@@ -9,13 +9,15 @@ namespace kiln::gen {
 /// On the branch of a loop's header: when the preprocessor should have the loop unrolled whole.
 inline constexpr llvm::StringLiteral unroll_hint = "kiln.unroll_if";
 
+inline constexpr int warp_size = 32;
+
 struct Tile {
   int columns = 1, rows = 1;
   /// From one column to the next. Columns lie side by side where wide accesses can serve them, and
-  /// otherwise a block's width apart, so that each access of a warp stays coalesced.
+  /// otherwise a warp's width apart, so that each access of a warp stays coalesced.
   int spacing = 1;
   int repeats = 1;                ///< Tiles that a thread runs in turn.
-  std::array<int, 2> block = {};  ///< See detail::CudaVariant.
+  std::array<int, 2> block = {};  ///< See detail::CudaVariant::largest_block.
 
   [[nodiscard]] int items() const { return columns * rows; }
 };

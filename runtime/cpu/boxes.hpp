@@ -4,18 +4,13 @@
 #include <kiln/detail/kernel_code.hpp>
 
 #include "rounding.hpp"
+#include "size3.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
 namespace kiln::detail {
-
-using Size3 = std::array<std::int64_t, 3>;
-
-constexpr std::int64_t volume(const Size3& size) {
-  return size[0] == 0 || size[1] == 0 || size[2] == 0 ? 0 : size[0] * size[1] * size[2];
-}
 
 /// Equal boxes of whole gangs that cover a launch.
 class Tiling {

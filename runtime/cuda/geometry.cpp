@@ -41,8 +41,7 @@ Geometry Geometry::of(const detail::Call& call, int block_size, const DeviceLimi
   const Size3& extent = call.extent().size;
   if (std::ranges::count(extent, 0) != 0) return {};
   if (!call.info().is_parallel) return {.blocks = {1, 1, 1}};
-  if (std::ranges::any_of(call.code().slots, detail::is_reduction, &detail::Slot::kind))
-    block_size = detail::usual_block_size;
+  if (call.code().has_reduction()) block_size = detail::usual_block_size;
   const auto& [x, y, z] = call.code().group;
   Geometry geometry{.block =
                         call.code().uses_groups ? Size3{x, y, z} : block_shape(extent, block_size, limits)};
@@ -50,18 +49,20 @@ Geometry Geometry::of(const detail::Call& call, int block_size, const DeviceLimi
   return geometry;
 }
 
-Geometry Geometry::of(const detail::Call& call, const detail::CudaVariant& variant,
+Geometry Geometry::of(const detail::Call& call, const detail::CudaVariant& variant, int block_size,
                       const DeviceLimits& limits) {
-  if (variant.block[0] == 0) {
-    Geometry geometry = of(call, detail::usual_block_size, limits);
+  if (variant.largest_block[0] == 0) {
+    Geometry geometry = of(call, block_size, limits);
     geometry.blocks[0] = divide_up(geometry.blocks[0], std::int64_t{variant.items[0]});
     return geometry;
   }
   const auto& [x, y, z] = call.extent().size;
+  const std::array block =
+      variant.block_of(call.code().has_reduction() ? detail::usual_block_size : block_size);
   const auto blocks = [&](int axis, std::int64_t items) {
-    return divide_up(items, std::int64_t{variant.block[axis]} * variant.items[axis]);
+    return divide_up(items, std::int64_t{block[axis]} * variant.items[axis]);
   };
-  return {{variant.block[0], variant.block[1], 1}, {blocks(0, x), blocks(1, y), z}};
+  return {{block[0], block[1], 1}, {blocks(0, x), blocks(1, y), z}};
 }
 
 }  // namespace kiln::cuda

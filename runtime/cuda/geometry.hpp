@@ -4,13 +4,14 @@
 #include <kiln/cuda/launch_config.hpp>
 #include <kiln/detail/call.hpp>
 
+#include "size3.hpp"
+
 #include <algorithm>
-#include <array>
 #include <cstdint>
 
 namespace kiln::cuda {
 
-using Size3 = std::array<std::int64_t, 3>;
+using detail::Size3;
 
 constexpr Size3 as_size(const Dim3& size) { return {size.x, size.y, size.z}; }
 constexpr Dim3 as_dim(const Size3& size) { return {size[0], size[1], size[2]}; }
@@ -19,10 +20,10 @@ struct Geometry {
   /// The same for every run of a call on one kind of GPU, so that reductions keep their bits.
   static Geometry of(const detail::Call& call, int block_size, const DeviceLimits& limits);
 
-  static Geometry of(const detail::Call& call, const detail::CudaVariant& variant,
+  static Geometry of(const detail::Call& call, const detail::CudaVariant& variant, int block_size,
                      const DeviceLimits& limits);
 
-  [[nodiscard]] std::int64_t block_count() const { return blocks[0] * blocks[1] * blocks[2]; }
+  [[nodiscard]] std::int64_t block_count() const { return detail::volume(blocks); }
 
   /// Cuts the blocks into grids that the GPU accepts, and calls `visit(first_block, grid)` for each.
   template <class Visit>

@@ -2,7 +2,7 @@
 #include <kiln/cuda/launch_config.hpp>
 
 #include "cuda/architecture.hpp"
-#include "cuda/block_size.hpp"
+#include "cuda/occupancy.hpp"
 #include "fail.hpp"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 #include <kiln/cuda/launch_config.hpp>
 
-#include "cuda/block_size.hpp"
 #include "cuda/occupancy.hpp"
 #include "fail.hpp"
 #include "rounding.hpp"

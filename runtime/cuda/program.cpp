@@ -1,7 +1,7 @@
 #include "cuda/program.hpp"
 
-#include "cuda/block_size.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/occupancy.hpp"
 #include "cuda/usage.hpp"
 #include "environment.hpp"
 #include "fail.hpp"
@@ -59,22 +59,25 @@ Program::Program(Gpu& gpu, const KernelRegistrationInfo& info, CompilationOption
     variants_.resize(info.code->cuda_variants.size());
 }
 
+void Program::settle(Loaded& loaded, std::shared_ptr<const CompiledKernel> kernel) const {
+  if (kernel) loaded.block_size = choose_block_size(*kernel, gpu_.context().gpu().limits).threads;
+  loaded.kernel = std::move(kernel);
+  loaded.is_settled = true;
+}
+
 const CompiledKernel& Program::plain(const KernelRegistrationInfo& info) {
   if (plain_.is_settled) return *plain_.kernel;
   const std::scoped_lock lock(loading_);
-  if (!plain_.is_settled) {
-    plain_.kernel = gpu_.load(*gpu_.compile(info, options_), options_);
-    plain_block_size_ = choose_block_size(*plain_.kernel, gpu_.context().gpu().limits).threads;
-    plain_.is_settled = true;
-  }
+  if (!plain_.is_settled) settle(plain_, gpu_.load(*gpu_.compile(info, options_), options_));
   return *plain_.kernel;
 }
 
-const CompiledKernel* Program::tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
-                                     const Constants& constants) {
-  if (loaded.is_settled) return loaded.kernel.get();
+const Program::Loaded* Program::tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
+                                      const Constants& constants) {
+  const auto usable = [&] { return loaded.kernel ? &loaded : nullptr; };
+  if (loaded.is_settled) return usable();
   const std::scoped_lock lock(loading_);
-  if (loaded.is_settled) return loaded.kernel.get();
+  if (loaded.is_settled) return usable();
   const std::string source = macros_for(constants) + std::string(info.code->cuda_variants[variant].source);
   KernelRegistrationInfo other = info;
   other.cuda_source = source;
@@ -86,12 +89,12 @@ const CompiledKernel* Program::tuned(Loaded& loaded, const KernelRegistrationInf
     if (tuning() == Tuning::always) throw;
   }
   if (kernel) kernel = gpu_.load(*kernel, options_);
-  if (kernel && (tuning() == Tuning::always || !spills(*kernel))) loaded.kernel = std::move(kernel);
-  loaded.is_settled = true;
-  return loaded.kernel.get();
+  if (kernel && tuning() != Tuning::always && spills(*kernel)) kernel = nullptr;
+  settle(loaded, std::move(kernel));
+  return usable();
 }
 
-const CompiledKernel* Program::specialised(const Call& call, std::size_t variant) {
+const Program::Loaded* Program::specialised(const Call& call, std::size_t variant) {
   if (call.constants() == 0) return nullptr;
   const Constants constants = constants_of(call);
   for (Specialised& entry : specialised_) {
@@ -123,19 +126,24 @@ Launchable Program::choose(const Call& call) {
   const std::size_t candidates = has_small_ids(call.extent()) ? variants_.size() : 0;
   for (std::size_t index = 0; index < candidates; ++index) {
     const CudaVariant& variant = call.code().cuda_variants[index];
-    const Geometry geometry = Geometry::of(call, variant, limits);
+    Geometry geometry = Geometry::of(call, variant, detail::usual_block_size, limits);
     detail::Box inside;
     // Staging keeps the alignment and the overlaps of host memory, so its addresses can stand in.
     if (!is_one_grid(geometry, limits) ||
         (tuning() != Tuning::always && !fills_the_gpu(call, variant, geometry, limits)) ||
         !variant.plan(call.block(), &call.extent(), &inside) || inside.begin[0] == inside.end[0])
       continue;
-    const CompiledKernel* kernel = specialised(call, index);
-    if (kernel == nullptr) kernel = tuned(variants_[index], call.info(), index, {});
-    if (kernel != nullptr) return {*kernel, variant.arguments, geometry, inside};
+    const Loaded* loaded = specialised(call, index);
+    if (loaded == nullptr) loaded = tuned(variants_[index], call.info(), index, {});
+    if (loaded == nullptr) continue;
+    if (loaded->block_size != detail::usual_block_size) {
+      const Geometry fullest = Geometry::of(call, variant, loaded->block_size, limits);
+      if (is_one_grid(fullest, limits)) geometry = fullest;
+    }
+    return {*loaded->kernel, variant.arguments, geometry, inside};
   }
   const CompiledKernel& kernel = plain(call.info());
-  return {kernel, call.code().cuda_arguments, Geometry::of(call, plain_block_size_, limits), std::nullopt};
+  return {kernel, call.code().cuda_arguments, Geometry::of(call, plain_.block_size, limits), std::nullopt};
 }
 
 }  // namespace kiln::cuda

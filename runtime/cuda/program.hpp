@@ -27,6 +27,7 @@ class Program {
   struct Loaded {
     std::atomic<bool> is_settled = false;
     std::shared_ptr<const CompiledKernel> kernel;  ///< Null for a variant that is not to be used.
+    int block_size = 0;
   };
 
   /// A variant with constants compiled in. Once it is claimed, its key is read without a lock.
@@ -41,15 +42,15 @@ class Program {
   static constexpr std::size_t most_specialised = 16;
 
   const CompiledKernel& plain(const KernelRegistrationInfo& info);
-  const CompiledKernel* tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
-                              const Constants& constants);
-  const CompiledKernel* specialised(const detail::Call& call, std::size_t variant);
+  const Loaded* tuned(Loaded& loaded, const KernelRegistrationInfo& info, std::size_t variant,
+                      const Constants& constants);
+  void settle(Loaded& loaded, std::shared_ptr<const CompiledKernel> kernel) const;
+  const Loaded* specialised(const detail::Call& call, std::size_t variant);
   void claim(Specialised& entry, std::size_t variant, const Constants& constants);
 
   Gpu& gpu_;
   CompilationOptions options_;
   Loaded plain_;
-  int plain_block_size_ = 0;
   std::deque<Loaded> variants_;
   std::mutex loading_, claiming_;
   std::array<Specialised, most_specialised> specialised_;

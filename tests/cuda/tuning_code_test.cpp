@@ -1,4 +1,5 @@
 // What the real NVRTC and ptxas make of the tuned variants.
+#include "../common/text.hpp"
 #include "support.hpp"
 #include "tuning_kernels.hpp"
 
@@ -28,14 +29,9 @@ std::string ptx_of(std::string_view variant, const std::string& macros = "") {
   return ptx_of(kiln::info<Kernel>().cuda_entry_point, macros + std::string(source_of<Kernel>(variant)));
 }
 
-int count(std::string_view text, std::string_view part) {
-  int found = 0;
-  for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) ++found;
-  return found;
-}
-
 int wide(std::string_view ptx, const std::string& access) {
-  return count(ptx, access + ".v2.u64") + count(ptx, access + ".v4.f32") + count(ptx, access + ".v4.u32");
+  return occurrences(ptx, access + ".v2.u64") + occurrences(ptx, access + ".v4.f32") +
+         occurrences(ptx, access + ".v4.u32");
 }
 
 /// The stretch between two labels that has the most of an instruction.
@@ -43,7 +39,7 @@ std::string_view block_richest_in(std::string_view ptx, std::string_view instruc
   std::string_view best;
   while (!ptx.empty()) {
     const std::string_view block = ptx.substr(0, ptx.find("\n$L", 1));
-    if (count(block, instruction) > count(best, instruction)) best = block;
+    if (occurrences(block, instruction) > occurrences(best, instruction)) best = block;
     ptx.remove_prefix(block.size());
   }
   return best;
@@ -51,7 +47,7 @@ std::string_view block_richest_in(std::string_view ptx, std::string_view instruc
 
 double loads_for_each(const std::string& ptx, std::string_view instruction) {
   const std::string_view block = block_richest_in(ptx, instruction);
-  return 1.0 * count(block, "ld.global") / count(block, instruction);
+  return 1.0 * occurrences(block, "ld.global") / occurrences(block, instruction);
 }
 
 TEST(TunedCode, MathIsLeftToTheGpusLibrary) {
@@ -63,7 +59,7 @@ TEST(TunedCode, StreamsUseSixteenByteAndReadOnlyAccesses) {
   EXPECT_EQ(wide(saxpy, "ld.global.nc"), 1);
   EXPECT_EQ(wide(saxpy, "ld.global"), 1);
   EXPECT_EQ(wide(saxpy, "st.global"), 1);
-  EXPECT_EQ(count(ptx_of<tuning::saxpy>("plain"), ".nc."), 0);
+  EXPECT_EQ(occurrences(ptx_of<tuning::saxpy>("plain"), ".nc."), 0);
 }
 
 TEST(TunedCode, SixteenPixelsTakeThreeLoadsAndOneStore) {
@@ -79,29 +75,30 @@ TEST(TunedCode, ATileOfAProductHasAQuarterOfTheLoads) {
 
 TEST(TunedCode, AWindowOfConstantSizeSharesItsRowsAndHasNoClampsAlongThem) {
   const std::string blur = ptx_of<tuning::box_blur>("tiled", "#define KILN_CONSTANT_2 2\n");
-  EXPECT_LE(loads_for_each(blur, "add.rn.f32"), 0.45);
-  EXPECT_LE(count(block_richest_in(blur, "add.rn.f32"), "max."), 8);
+  EXPECT_LE(loads_for_each(blur, "add.rn.f32"), 0.41);
+  EXPECT_LE(occurrences(block_richest_in(blur, "add.rn.f32"), "max."), 8);
 }
 
 TEST(TunedCode, AConstantDivisorFolds) {
-  EXPECT_GT(count(ptx_of<tuning::divide>("wide"), "div.s32"), 0);
-  EXPECT_EQ(count(ptx_of<tuning::divide>("wide", "#define KILN_CONSTANT_1 7\n"), "div."), 0);
+  EXPECT_GT(occurrences(ptx_of<tuning::divide>("wide"), "div.s32"), 0);
+  EXPECT_EQ(occurrences(ptx_of<tuning::divide>("wide", "#define KILN_CONSTANT_1 7\n"), "div."), 0);
 }
 
 TEST(TunedCode, ViewsAreIndexedInThirtyTwoBits) {
   const std::string view = ptx_of<tuning::double_view>("tiled");
-  EXPECT_EQ(count(block_richest_in(view, "st.global"), "mul.lo.s64"), 0);
-  EXPECT_GT(count(ptx_of<tuning::double_view>("plain"), "mul.lo.s64"), 0);
+  EXPECT_GT(occurrences(view, "st.global"), 0);
+  EXPECT_EQ(occurrences(block_richest_in(view, "st.global"), "mul.lo.s64"), 0);
+  EXPECT_GT(occurrences(ptx_of<tuning::double_view>("plain"), "mul.lo.s64"), 0);
 }
 
 TEST(TunedCode, AtomicsMeetWithinTheBlock) {
   const std::string histogram = ptx_of<tuning::histogram>("wide");
-  EXPECT_GE(count(histogram, "atom.shared"), 16);
-  EXPECT_EQ(count(block_richest_in(histogram, "atom.shared"), "atom.global"), 0);
+  EXPECT_GE(occurrences(histogram, "atom.shared"), 16);
+  EXPECT_EQ(occurrences(block_richest_in(histogram, "atom.shared"), "atom.global"), 0);
   const std::string sum = ptx_of<tuning::sum_by_atomic>("wide");
-  EXPECT_GE(count(sum, "shfl.sync.down"), 2);
+  EXPECT_GE(occurrences(sum, "shfl.sync.down"), 2);
   EXPECT_GT(wide(sum, "ld.global.nc"), 0);
-  EXPECT_EQ(count(block_richest_in(sum, "ld.global.nc.v"), "atom."), 0);
+  EXPECT_EQ(occurrences(block_richest_in(sum, "ld.global.nc.v"), "atom."), 0);
 }
 
 }  // namespace

@@ -86,6 +86,22 @@ TEST(Tuning, AVariantThatSpillsIsPassedOver) {
       [](double sum) { return static_cast<float>(std::sin(sum)); });
 }
 
+TEST(Tuning, AVariantGetsTheBlockThatKeepsMostThreadsResident) {
+  with_tuning("always", [] {
+    const int n = 70;
+    std::vector<float> a(n * n, 1), c(n * n);
+    // A multiprocessor then holds 36 warps: six blocks of six, but only four of eight.
+    const auto capped = Device::cuda().prepare<tuning::sine_of_product>(
+        {.extra_flags = {"--ptxas-options=--override-directive-values", "--maxrregcount=56"}});
+    capped.launch(kiln::Extent{n, n}, a, a, c, n);
+    EXPECT_THAT(last_source(), HasSubstr("tuned: tiled"));
+    EXPECT_EQ(stand_in::totals().last_block_size, 192);
+    EXPECT_EQ(c, std::vector<float>(n * n, static_cast<float>(std::sin(n))));
+    Device::cuda().launch<tuning::saxpy>(2, a, c);
+    EXPECT_EQ(stand_in::totals().last_block_size, 256);
+  });
+}
+
 TEST(Tuning, ACollectingBlockStandsForSeveralPlainOnes) {
   const std::vector<std::uint8_t> image(8 * 4100, 200);
   const auto blocks_with = [&](const char* setting, int wanted) {
@@ -150,12 +166,18 @@ TEST(Tuning, ConstantsAreCompiledInUpToALimit) {
   EXPECT_EQ(values, std::vector(3, 3));
 }
 
-TEST(Staging, LargeRangesGoThroughPinnedMemory) {
+TEST(Staging, LargeRangesAndCopiesGoThroughPinnedMemory) {
   const std::vector<float> x = varied(2'300'001);
-  std::vector<float> y(x.size());
-  Device::cuda().launch<tuning::saxpy>(1, x, y);
-  EXPECT_TRUE(y == x);
-  EXPECT_GT(stand_in::totals().bytes_pinned, 0U);
+  const auto expect_pinned = [&](const std::function<void(std::span<float>)>& move_to) {
+    in_fresh_process([&] {
+      std::vector<float> y(x.size());
+      move_to(y);
+      EXPECT_TRUE(y == x);
+      EXPECT_GT(stand_in::totals().bytes_pinned, 0U);
+    });
+  };
+  expect_pinned([&](std::span<float> y) { Device::cuda().launch<tuning::saxpy>(1, x, y); });
+  expect_pinned([&](std::span<float> y) { kiln::copy(kiln::Buffer(Device::cuda(), x), y); });
 }
 
 }  // namespace

@@ -6,7 +6,8 @@ target_compile_options(kiln_fuzz_writer PRIVATE -O0)
 kiln_strict(kiln_fuzz_writer)
 
 add_executable(kiln_fuzz main.cpp shrink.cpp run/launch.cpp run/memory.cpp run/process.cpp run/tester.cpp
-               run/workshop.cpp ../generator/gpu/on_shim.cpp "${PROJECT_SOURCE_DIR}/runtime/reduction.cpp")
+               run/workshop.cpp ../generator/gpu/on_shim.cpp "${PROJECT_SOURCE_DIR}/runtime/reduction.cpp"
+               "${PROJECT_SOURCE_DIR}/runtime/cuda/constants.cpp")
 set_target_properties(kiln_fuzz kiln_fuzz_writer PROPERTIES UNITY_BUILD ${KILN_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(kiln_fuzz PRIVATE -O1)
 target_include_directories(kiln_fuzz PRIVATE ../generator/gpu "${PROJECT_SOURCE_DIR}/runtime")

@@ -44,13 +44,17 @@ plant bounds_one_byte_too_strict analyse/bounds.cpp 'getInt64(access.size)' 'get
 plant waiting_lanes_overwritten cpu/vectorise.cpp '!is_full(written)' '!is_full(written) && !FAULT'
 plant idle_lanes_divide cpu/widen.cpp 'can_trap(instruction) && !is_full(mask)' 'can_trap(instruction) && !is_full(mask) && !FAULT'
 plant interior_one_row_too_far cpu/walk_rows.cpp 'number(count)' 'number(count - FAULT)'
+plant stride_loop_tests_its_first_item cpu/unanimity.cpp 'is_upper_limit ? high' 'is_upper_limit && !FAULT ? high'
+plant late_row_keeps_its_idle_repeat cpu/share_window_rows.cpp 'is_late_, start, value' 'is_late_, FAULT ? value : start, value'
+plant constant_of_the_wrong_slot gpu/tuned_entry.cpp '  input.index, name);' '  input.index + FAULT, name);'
 plant printed_shift_loses_sign gpu/values.cpp 'sign_for(operation, opcode == Instruction::AShr)' \
   'sign_for(operation, opcode == Instruction::AShr && !FAULT)'
 plant printed_comparison_ignores_nan gpu/values.cpp 'float_comparison(of(left), predicate,' \
   'float_comparison(of(left), FAULT ? CmpInst::getOrderedPredicate(predicate) : predicate,'
 plant printed_jump_stops_short gpu/jumps.cpp '== owner.label) return true' '== owner.label || FAULT) return true'
 
-cmake -S "$copy" -B "$copy/build" -G Ninja --log-level=WARNING -DKILN_BUILD_TESTS=OFF -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+cmake -S "$copy" -B "$copy/build" -G Ninja --log-level=WARNING -DKILN_BUILD_TESTS=OFF -DKILN_BUILD_COMMAND=OFF \
+  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 cmake --build "$copy/build" --parallel "$(nproc)" --target kiln-gen
 
 status=0

@@ -114,7 +114,8 @@ struct CudaArgument {
   int index;
 };
 
-/// The most threads in a block of a variant, or of a kernel with a reduction, unless it uses groups.
+/// The threads in a block of a kernel with a reduction, and the most in one of a variant, unless it uses
+/// groups.
 inline constexpr int usual_block_size = 256;
 
 /// Fills in the thread ids of the interior, or returns false if the variant is not right for these arguments.
@@ -126,8 +127,14 @@ struct CudaVariant {
   std::string_view name, source;
   std::span<const CudaArgument> arguments;
   PlanVariant* plan;
-  std::array<int, 2> block;  ///< Zero if that is as for the plain source.
-  std::array<int, 2> items;  ///< For each thread.
+  std::array<int, 2> largest_block;  ///< Zero if its shape is as for the plain source.
+  std::array<int, 2> items;          ///< For each thread.
+
+  /// A smaller block loses whole warps from its last axis.
+  [[nodiscard]] constexpr std::array<int, 2> block_of(int threads) const {
+    return largest_block[1] == 1 ? std::array{threads, 1}
+                                 : std::array{largest_block[0], threads / largest_block[0]};
+  }
 };
 
 /// Fills in the three sizes, or returns false if these arguments give no extent.

@@ -65,6 +65,7 @@ void run(CUfunc_st& function, const Size& grid, const Size& block, unsigned shar
   ++machine().totals.kernels_run;
   machine().totals.last_source = function.source;
   machine().totals.last_blocks = std::size_t{grid[0]} * grid[1] * grid[2];
+  machine().totals.last_block_size = static_cast<int>(block[0] * block[1] * block[2]);
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ struct Totals {
   std::size_t bytes_pinned = 0;
   std::string last_source;  ///< Of the latest kernel to run.
   std::size_t last_blocks = 0;
+  int last_block_size = 0;
 };
 
 Resources resources();

@@ -43,6 +43,7 @@ Launch::Launch(const kiln::KernelRegistrationInfo& info, int number) : info_(inf
     const std::string_view name = info.parameters[index].name;
     Random own(
         std::accumulate(name.begin(), name.end(), seed, [](auto sum, char c) { return sum * 31 + c; }));
+    if (number == with_constants && scalars_.contains(name) && !own.one_in(3)) constants_.insert(name);
     add_array(name, info.code->layouts[index], own);
   }
 }
@@ -131,7 +132,9 @@ kiln::detail::Call Launch::call(const kiln::Extent* extent) const {
     const std::string_view name = info_.parameters[index].name;
     const ParameterLayout& layout = info_.code->layouts[index];
     if (layout.kind == ParameterKind::scalar) {
-      arguments.push_back(kiln::detail::describe(scalars_.at(name)));
+      arguments.push_back(constants_.contains(name)
+                              ? kiln::detail::describe(kiln::constant(scalars_.at(name)))
+                              : kiln::detail::describe(scalars_.at(name)));
       continue;
     }
     RawView& object = objects.emplace_back();
@@ -155,7 +158,8 @@ std::string Launch::describe() const {
   text << (is_inferred_ ? "an inferred" : "an") << " extent of " << size[0] << " x " << size[1] << " x "
        << size[2] << " at (" << origin[0] << ", " << origin[1] << ", " << origin[2] << ")";
   for (const auto& [name, value] : scalars_)
-    if (has_parameter(name)) text << ", " << name << " = " << value;
+    if (has_parameter(name))
+      text << ", " << name << " = " << value << (constants_.contains(name) ? " (constant)" : "");
   if (is_aliased_) text << ", same = out";
   return text.str();
 }

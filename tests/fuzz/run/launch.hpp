@@ -17,6 +17,7 @@
 #include <kiln/detail/call.hpp>
 
 #include <map>
+#include <set>
 
 namespace fuzz {
 
@@ -24,6 +25,8 @@ class Launch {
  public:
   /// The launches of one kernel go from a few items to several of the largest gangs.
   static constexpr int per_kernel = 4;
+  /// This one passes some scalars as `kiln::constant`.
+  static constexpr int with_constants = 3;
 
   Launch(const kiln::KernelRegistrationInfo& info, int number);
 
@@ -57,6 +60,7 @@ class Launch {
   bool is_inferred_ = false, is_aliased_ = false;
   std::size_t table_size_ = 0;
   std::map<std::string_view, double> scalars_;
+  std::set<std::string_view> constants_;
   std::map<std::string_view, Array> arrays_;
 };
 

@@ -54,29 +54,47 @@ auto find_variant(const kiln::KernelRegistrationInfo& info, std::string_view nam
   return std::ranges::find(info.code->cuda_variants, name, &kiln::detail::CudaVariant::name);
 }
 
-/// Runs the plain source where the variant is not right for the call, as the runtime does.
-void run_printed(const std::string& name, const Call& call, std::span<const kiln_shim::ShimKernel> kernels) {
-  const auto variants = call.code().cuda_variants;
-  std::optional<kiln::detail::Failure> outcome;
-  if (const auto variant = find_variant(call.info(), name); variant != variants.end())
-    outcome = printed::run_on_shim(kernels[1 + (variant - variants.begin())], *variant, call);
+using Printed = std::span<const kiln_shim::ShimKernel>;
+
+/// Runs the plain source where no variant was right for the call, as the runtime does.
+void fall_back(const std::optional<kiln::detail::Failure>& outcome, const Call& call, Printed kernels) {
   if ((outcome ? *outcome : printed::run_on_shim(kernels.front(), call)).site != 0)
     throw std::runtime_error("an item failed");
+}
+
+void run_printed(const std::string& name, const Call& call, Printed kernels) {
+  const auto variants = call.code().cuda_variants;
+  const auto variant = find_variant(call.info(), name);
+  fall_back(variant != variants.end()
+                ? printed::run_on_shim(kernels[1 + (variant - variants.begin())], *variant, call)
+                : std::nullopt,
+            call, kernels);
+}
+
+void run_with_constants(const Call& call, Printed kernels) {
+  const auto variants = call.code().cuda_variants;
+  fall_back(call.constants() != 0 && !variants.empty()
+                ? printed::run_on_shim(kernels.back(), variants.front(), call)
+                : std::nullopt,
+            call, kernels);
 }
 
 }  // namespace
 
 Tester::Tester(const std::filesystem::path& generator) : workshop_(generator) {
   for (const CpuSetting& setting : cpu_settings) {
-    if (trouble_in(time_limit, [&] { cpu_with(setting); })) continue;
+    if (const auto trouble = trouble_in(time_limit, [&] { cpu_with(setting); })) {
+      if (trouble->find("the best that this processor has") != std::string::npos) continue;
+      throw std::runtime_error("the CPU device is not usable: " + *trouble);
+    }
     devices_.push_back(
         {setting.name, [&setting](const Call& call, const auto&) { cpu_with(setting).driver().run(call); }});
   }
-  if (devices_.empty()) throw std::runtime_error("the CPU device is not usable");
   for (const std::string source : {"plain", "wide", "tiled", "collecting", "single"}) {
     devices_.push_back({source + " CUDA-C on the shim", std::bind_front(run_printed, source),
                         source != "plain" ? source : ""});
   }
+  devices_.push_back({"CUDA-C with constants on the shim", run_with_constants});
 }
 
 std::optional<Failure> Tester::compare(const Workshop::Kernel& kernel) const {

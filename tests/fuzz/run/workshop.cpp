@@ -1,5 +1,7 @@
 #include "run/workshop.hpp"
 
+#include "cuda/constants.hpp"
+#include "run/launch.hpp"
 #include "run/process.hpp"
 #include "write/kernel.hpp"
 
@@ -15,19 +17,19 @@ std::string in_namespace(const std::string& name, std::string_view text) {
   return "namespace " + name + " {\n" + std::string(text) + "\n}\n";
 }
 
+/// The constants' macros reach no further, since all the sources of a batch share one file.
+std::string with_constants(const kiln::KernelRegistrationInfo& info, std::string_view source) {
+  const auto constants = kiln::cuda::constants_of(Launch(info, Launch::with_constants).tested_call());
+  std::string text = kiln::cuda::macros_for(constants) + std::string(source);
+  for (const auto& constant : constants) text += "\n#undef KILN_CONSTANT_" + std::to_string(constant.index);
+  return text;
+}
+
 }  // namespace
 
 Workshop::Workshop(const std::filesystem::path& generator) : generator_(absolute(generator)) {
-  std::string folder = std::filesystem::temp_directory_path() / "kiln-fuzz-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
-  folder_ = folder;
   std::ofstream(folder_ / "flags") << "SHELL:" KILN_FUZZ_FLAGS "\n";
   std::ofstream(folder_ / "host.cpp") << "#include \"batch.cpp\"\n#include \"table.cpp\"\n";
-}
-
-Workshop::~Workshop() {
-  std::error_code ignored;
-  remove_all(folder_, ignored);
 }
 
 std::string Workshop::name_prefix() const { return "batch" + std::to_string(batches_) + "_"; }
@@ -73,9 +75,13 @@ std::vector<Workshop::Kernel> Workshop::build(std::span<const std::string> sourc
   const kiln::Registry registry = kiln::registry();
   const auto info_of = [&](const std::string& name) -> auto& { return registry.at(name + "::kernel"); };
   const auto sources_of = [&](const std::string& name) {
-    std::vector<std::pair<std::string, std::string_view>> all = {{name, info_of(name).cuda_source}};
-    for (const auto& variant : info_of(name).code->cuda_variants)
+    const auto& info = info_of(name);
+    const auto variants = info.code->cuda_variants;
+    std::vector<std::pair<std::string, std::string>> all = {{name, std::string(info.cuda_source)}};
+    for (const auto& variant : variants)
       all.emplace_back(name + "_" + std::string(variant.name), variant.source);
+    if (!variants.empty())
+      all.emplace_back(name + "_constants", with_constants(info, variants.front().source));
     return all;
   };
   text.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../../common/files.hpp"
 #include "run/failure.hpp"
 #include "shim_kernel.hpp"
 
@@ -16,14 +17,12 @@ namespace fuzz {
 class Workshop {
  public:
   explicit Workshop(const std::filesystem::path& generator);
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop();
 
   struct Kernel {
     const kiln::KernelRegistrationInfo& info;
-    std::vector<kiln_shim::ShimKernel> printed;  ///< The plain source, and then each variant.
-    std::shared_ptr<void> library;               ///< Holds `info`.
+    /// The plain source, each variant, and the first variant again with the constants of its launch.
+    std::vector<kiln_shim::ShimKernel> printed;
+    std::shared_ptr<void> library;  ///< Holds `info`.
   };
 
   /// Builds and loads kernels as one file, since parsing the headers costs as much as many of them.
@@ -38,7 +37,9 @@ class Workshop {
   void run(const char* stage, const std::string& command) const;
   [[nodiscard]] std::shared_ptr<void> compile(const char* stage, const std::string& command) const;
 
-  std::filesystem::path generator_, folder_;
+  std::filesystem::path generator_;
+  TemporaryFolder temporary_;
+  std::filesystem::path folder_ = temporary_.path();
   int batches_ = 0;
 };
 

@@ -93,6 +93,8 @@ Code window(const Scope& scope);
 /// A whole body that sums over some rows of the image, and stores that by rows or by columns.
 Code filter(const Scope& scope);
 Code contraction(const Scope& scope);
+/// Steps along a row of the image from the item's own column, as a grid-stride loop does.
+Code stride_loop(const Scope& scope);
 Code stencil(const Scope& scope);
 Code interpolation(const Scope& scope);
 Code atomic(const Scope& scope);

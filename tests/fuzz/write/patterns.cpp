@@ -91,6 +91,18 @@ Code contraction(const Scope& scope) {
        twist(inner)});
 }
 
+Code stride_loop(const Scope& scope) {
+  Random& random = scope.random;
+  const Code k = scope.fresh_name("k");
+  const Code column = {"int(", k, ")"};
+  const Scope inner = scope.in_loop(column);
+  const Code header = random.pick<Code>({fill("int $0 = x; $0 < w; $0 += w / 4 + 1", {k}),
+                                         fill("u64 $0 = x; $0 < u64(w); $0 += w / 3 + shift + 1", {k}),
+                                         fill("int $0 = w - 1 - int(x); $0 >= 0; $0 -= w / 5 + 1", {k})});
+  return fill("for ($0) {\n$1$2}\n",
+              {header, assign(inner, image_at(inner, {column, "y", "z"})), twist(inner)});
+}
+
 Code stencil(const Scope& scope) {
   Code taps;
   for (int count = scope.random.between(2, 4); count > 0; --count)
@@ -98,9 +110,19 @@ Code stencil(const Scope& scope) {
   return taps;
 }
 
-/// Reads two adjacent elements at a computed place. The second may be needed by some items only.
+/// Reads two adjacent elements at a computed place, and perhaps two more a row further on. The second may be
+/// needed by some items only.
 Code interpolation(const Scope& scope) {
   const Scalar type = scope.plan.lut;
+  if (scope.random.one_in(3))
+    return fill(
+        "{\nconst int at = $0;\n$1}\n",
+        {index_below(scope, 200),
+         assign(
+             scope,
+             {fill("add<$0>(subtract(lut[at + 1], lut[at]), subtract(lut[at + shift + 1], lut[at + shift]))",
+                   {type}),
+              type})});
   const bool has_test = scope.random.one_in(4);
   return fill("{\nconst int at = $0;\n$1}\n",
               {index_below(scope, has_test ? 256 : 255),

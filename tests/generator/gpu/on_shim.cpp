@@ -16,10 +16,11 @@ class ShimLaunch {
   ShimLaunch(const Call& call, const CudaVariant* variant, const Box& inside)
       : call_(call), code_(call.code()), is_tuned_(variant != nullptr), inside_(inside) {
     constexpr std::array<ShimKernel::Size, 3> any_blocks = {{{96, 1, 1}, {16, 6, 1}, {4, 4, 2}}};
+    const int tiled_threads = code_.has_reduction() ? usual_block_size : 32 * (1 + call.extent().size[0] % 8);
     for (int axis = 0; axis < 3 && call.info().is_parallel; ++axis) {
       block_[axis] = code_.uses_groups ? code_.group[axis] : any_blocks[call.info().dimensions - 1][axis];
-      const bool is_tiled = is_tuned_ && variant->block[0] != 0;
-      if (is_tiled) block_[axis] = axis < 2 ? variant->block[axis] : 1;
+      const bool is_tiled = is_tuned_ && variant->largest_block[0] != 0;
+      if (is_tiled) block_[axis] = axis < 2 ? variant->block_of(tiled_threads)[axis] : 1;
       const std::int64_t items =
           std::int64_t{block_[axis]} * (is_tuned_ && axis < 2 ? variant->items[axis] : 1);
       grid_[axis] = (call.extent().size[axis] + items - 1) / items;
