@@ -78,6 +78,7 @@ std::string compile(llvm::Module& module, llvm::ArrayRef<GeneratedKernel> kernel
     for (const CpuVariant& variant : kernel.cpu.variants) exported.push_back(variant.entry);
     if (kernel.checked != nullptr) exported.push_back(kernel.checked);
   }
+  use_reentrant_math(module);
   std::string object;
   run_step("compile", nullptr, [&] { object = machine.compile(module, exported); });
   return object;

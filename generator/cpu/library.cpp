@@ -43,6 +43,12 @@ void use_vector_math(llvm::Function& function, const Shapes& shapes) {
   }
 }
 
+void use_reentrant_math(llvm::Module& module) {
+  for (llvm::Function& own : module)
+    if (llvm::StringRef name = own.getName(); name.consume_front("kiln_reentrant_"))
+      module.getFunction(name)->replaceAllUsesWith(&own);
+}
+
 void inline_all(llvm::Function& function) {
   std::vector<llvm::CallBase*> pending = instructions_of<llvm::CallBase>(function);
   while (!pending.empty()) {

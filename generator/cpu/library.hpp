@@ -14,6 +14,9 @@ void link_library(llvm::Module& module);
 /// Calls that do not vary stay with the C library, where they can be hoisted out of the launch's loops.
 void use_vector_math(llvm::Function& function, const Shapes& shapes);
 
+/// Replaces the C functions that write to globals. Comes last, since other passes know them by their names.
+void use_reentrant_math(llvm::Module& module);
+
 /// Inlines every call to a function that has a body, but for those that have to run once for each item.
 void inline_all(llvm::Function& function);
 

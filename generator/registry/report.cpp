@@ -100,6 +100,7 @@ std::string write_report(llvm::ArrayRef<GeneratedKernel> kernels) {
                          {"identity", kernel.declaration().identity},
                          {"dimensions", item.dimensions},
                          {"is_parallel", kernel.declaration().options.parallel},
+                         {"has_reduction", kernel.declaration().has_reduction()},
                          {"has_launch_shared_memory", kernel.declaration().has_shared_parameter()},
                          {"group", item.uses_groups ? llvm::json::Value(Array(item.group)) : nullptr},
                          {"listings", listings(item)},

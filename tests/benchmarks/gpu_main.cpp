@@ -46,7 +46,8 @@ void wait_for_nvcc() {
 
 Contestant kiln_with(const std::string& name, const char* tuning) {
   return {name, [=](const Problem& problem, Operands operands) {
-            setenv("KILN_CUDA_TUNING", tuning, /*overwrite=*/0);
+            // The environment may ask for more tuning than the default, but "off" must stay off.
+            setenv("KILN_CUDA_TUNING", tuning, /*overwrite=*/std::string_view(tuning) == "off" ? 1 : 0);
             const auto memory = std::make_shared<OnGpu>(problem, operands);
             const auto stream = std::make_shared<kiln::Stream>(kiln::Device::cuda());
             return std::vector{on_gpu(tuning, memory, problem.bind_kernel(memory->operands(), stream.get()),
@@ -81,7 +82,7 @@ std::vector<Setting> copying(const Problem& problem, Operands operands) {
 
 bool compare(const Options& options, Size size, const std::string& title) {
   Comparison table(title);
-  bool is_right = true;
+  bool is_right = true, has_played = false;
   for (const Workload& workload : workloads()) {
     if (!options.workloads.passes(workload.name)) continue;
     const Problem problem = workload.make(size);
@@ -89,6 +90,7 @@ bool compare(const Options& options, Size size, const std::string& title) {
                          compiled("nvcc", "nvcc"), compiled("(cuBLAS or CUB)", "cuda-libraries")};
     if (problem.is_memory_bound) field.push_back({std::string(limit_name), copying, /*is_limit=*/true});
     std::erase_if(field, [&](const Contestant& entry) { return !options.contestants.passes(entry.name); });
+    has_played |= !field.empty();
     const std::vector<Result> results = play(problem, field, options.duration);
     table.add_row(workload.name, results);
     for (const Result& result : results) {
@@ -97,6 +99,7 @@ bool compare(const Options& options, Size size, const std::string& title) {
         std::cerr << result.contestant << " on " << workload.name << ": " << result.detail << '\n';
     }
   }
+  if (!has_played) throw std::invalid_argument("the filters leave nothing to run; see --help");
   table.print_summary();
   if (size == Size::large && !options.chart.empty()) table.draw(options.chart);
   return is_right;

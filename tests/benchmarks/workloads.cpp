@@ -1,5 +1,6 @@
 // The data, sizes and tolerance of each workload. To add one, write a function here, its kernel in
-// kernels.hpp, and its function in each of peers/openmp.cpp, peers/ispc.ispc and peers/opencl.cl.
+// kernels.hpp, and its function in each of peers/openmp.cpp, peers/ispc.ispc, peers/opencl.cl and
+// peers/cuda.cu.
 #include "workloads.hpp"
 
 #include "kernels.hpp"

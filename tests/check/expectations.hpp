@@ -15,10 +15,6 @@ inline std::string line_marked(const std::string& mark) {
   return "kernels.hpp:" + std::to_string(number);
 }
 
-inline std::vector<int> counting(int count) {
-  return tabulate(count, [](int i) { return i; });
-}
-
 /// Whether a launch ends in a report with all these words.
 template <auto Kernel, class... Arguments>
 testing::AssertionResult reports(std::initializer_list<std::string> words, Arguments&&... arguments) {

@@ -4,7 +4,9 @@ set(sources
   atomics_test.cpp
   control_flow_test.cpp
   extent_test.cpp
+  failures_test.cpp
   groups_test.cpp
+  images_test.cpp
   math_test.cpp
   memory_test.cpp
   other_libraries_test.cpp
@@ -34,6 +36,6 @@ add_conformance_run(reference KILN_DEVICE=reference)
 foreach(instruction_set IN ITEMS baseline avx2 avx512)
   add_conformance_run(${instruction_set} KILN_DEVICE=cpu KILN_CPU_ISA=${instruction_set})
 endforeach()
-add_conformance_run(checked KILN_CHECK=1)
+add_conformance_run(checked KILN_DEVICE=cpu KILN_CHECK=1)
 add_conformance_run(five_threads KILN_DEVICE=cpu KILN_THREADS=5)
 add_conformance_run(past_the_cache KILN_DEVICE=cpu KILN_CPU_CACHE_MIB=0)

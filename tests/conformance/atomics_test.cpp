@@ -9,14 +9,9 @@ namespace {
 constexpr int items = 60'001;
 
 template <class T>
-T operand(int i) {
-  return static_cast<T>(static_cast<T>(scramble(i) % 64) - (std::is_signed_v<T> ? 20 : 0));
-}
-
-template <class T>
 KILN_KERNEL void combine_atomically(std::span<T> cells, std::span<T> taken) {
   const int i = kiln::thread_id().x;
-  const T value = operand<T>(i);
+  const T value = small_number<T, 64>(i);
   kiln::atomic_add(cells[0], value);
   kiln::atomic_min(cells[1], value);
   if (i % 2 == 0) kiln::atomic_max(cells[2], value);
@@ -34,7 +29,7 @@ void check_atomics() {
   std::vector<T> cells = {5, 50, 0, 0, 0};
   std::vector<T> taken(items);
   kiln::launch<combine_atomically<T>>(cells, taken);
-  const auto all = tabulate(items, operand<T>);
+  const auto all = tabulate(items, small_number<T, 64>);
   EXPECT_EQ(cells[0], std::accumulate(all.begin(), all.end(), T{5}));
   EXPECT_EQ(cells[1], std::ranges::min(all));
   EXPECT_EQ(cells[2], std::ranges::max(all));
@@ -123,7 +118,7 @@ template <class T>
 void check_reductions() {
   using Limits = std::numeric_limits<T>;
   for (const int size : {0, 1, 65, 1000, items}) {
-    const auto in = tabulate(size, operand<T>);
+    const auto in = tabulate(size, small_number<T, 64>);
     std::array<T, 3> wanted = {0, Limits::has_infinity ? Limits::infinity() : Limits::max(),
                                Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::min()};
     for (int i = 0; i < size; ++i)

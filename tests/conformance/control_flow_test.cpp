@@ -170,7 +170,7 @@ TEST(ControlFlow, SerialKernelsRunXFastest) {
   std::vector<int> order(301 * 200);
   std::vector<int> counter(1);
   kiln::launch<number_in_order>(order, counter, 301, 200);
-  EXPECT_TRUE(agree(order, tabulate(301 * 200, [](int i) { return i; })));
+  EXPECT_TRUE(agree(order, counting(301 * 200)));
 }
 
 template <int Lanes>

@@ -235,8 +235,8 @@ KILN_KERNEL void sometimes_far(std::span<const int> flags, std::span<int> cells)
 TEST(Bounds, AShortBufferIsRefusedBeforeAnythingRuns) {
   Cells out(100);
   EXPECT_TRUE(fails_with({"element 99 of 'in', which has 99"},
-                         [&] { kiln::launch<differences>(Cells(99, 1), out, 0); }));
-  EXPECT_TRUE(fails_with({"element -1 of 'in'"}, [&] { kiln::launch<differences>(Cells(100, 1), out, -2); }));
+                         [&] { kiln::launch<differences>(counting(99), out, 0); }));
+  EXPECT_TRUE(fails_with({"element -1 of 'in'"}, [&] { kiln::launch<differences>(counting(100), out, -2); }));
   EXPECT_TRUE(
       fails_with({"'cells'"}, [&] { kiln::launch<scalars_swapped>(kiln::Extent{10, 11}, out, 10, 11); }));
   EXPECT_EQ(visited(out), 0);
@@ -263,7 +263,7 @@ TEST(Bounds, AreCheckedPastAssertionsBranchesOnArgumentsAndLoops) {
 
 TEST(Bounds, ALaunchThatStaysInsideIsNot) {
   Cells out(100);
-  kiln::launch<differences>(kiln::Extent{500}, tabulate(100, [](int i) { return i; }), out, 0);
+  kiln::launch<differences>(kiln::Extent{500}, counting(100), out, 0);
   EXPECT_EQ(std::ranges::count(out, 1), 99);
   Cells few(3);
   kiln::launch<sometimes_far>(kiln::Extent{100}, tabulate(100, [](int i) { return i < 3 ? 1 : 0; }), few);

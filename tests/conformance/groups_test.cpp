@@ -20,8 +20,7 @@ void tiled_transpose(std::span<const int> in, std::span<int> out, int width, int
 TEST(Groups, SharedMemoryAndABarrier) {
   for (const auto& [width, height] : {std::pair{1, 1}, {16, 32}, {53, 70}}) {
     std::vector<int> out(width * height);
-    kiln::launch<tiled_transpose>(kiln::Extent{width, height},
-                                  tabulate(width * height, [](int i) { return i; }), out, width, height);
+    kiln::launch<tiled_transpose>(kiln::Extent{width, height}, counting(width * height), out, width, height);
     EXPECT_TRUE(
         agree(out, tabulate(width * height, [w = width, h = height](int i) { return i % h * w + i / h; })));
   }
@@ -103,17 +102,12 @@ void fold_and_leave(std::span<const int> in, std::span<int> sums, kiln::Shared<i
 }
 
 TEST(Groups, ItemsThatReturnNoLongerTakePart) {
-  const auto in = tabulate(64 * 9, [](int i) { return i; });
+  const auto in = counting(64 * 9);
   std::vector<int> sums(9);
   kiln::launch<fold_and_leave>(in, sums, kiln::Shared<int>(70));
   EXPECT_TRUE(agree(sums, tabulate(9, [](int group) { return 64 * 64 * group + 63 * 32 + 70; })));
   EXPECT_TRUE(fails_with({"fold_and_leave", "limit"},
                          [&] { kiln::launch("fold_and_leave", in, sums, kiln::Shared<int>(1 << 28)); }));
-}
-
-template <class T>
-T sample(int i) {
-  return static_cast<T>(static_cast<T>(scramble(i) % 200) - (std::is_signed_v<T> ? 100 : 0));
 }
 
 bool leaves(int i, int every) { return scramble(i) % every == 1; }
@@ -123,7 +117,7 @@ KILN_KERNEL_WITH(.group = {Width, Height})
 void collectives(std::span<std::array<T, 4>> out, int every) {
   const int i = (kiln::group_id().y * Height + kiln::local_id().y) * Width + kiln::local_id().x;
   if (leaves(i, every)) return;
-  const T value = sample<T>(i);
+  const T value = small_number<T, 200>(i);
   out[i] = {kiln::group_sum(value), kiln::group_min(value), kiln::group_max(value),
             kiln::group_exclusive_sum(value)};
 }
@@ -139,8 +133,8 @@ void check_collectives() {
       for (int i = first; i < first + size; ++i) {
         if (leaves(i, every)) continue;
         wanted[i][3] = totals[0];
-        totals = {static_cast<T>(totals[0] + sample<T>(i)), std::min(totals[1], sample<T>(i)),
-                  std::max(totals[2], sample<T>(i))};
+        totals = {static_cast<T>(totals[0] + small_number<T, 200>(i)),
+                  std::min(totals[1], small_number<T, 200>(i)), std::max(totals[2], small_number<T, 200>(i))};
       }
       for (int i = first; i < first + size; ++i)
         if (!leaves(i, every)) std::copy_n(totals.begin(), 3, wanted[i].begin());

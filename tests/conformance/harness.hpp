@@ -37,6 +37,16 @@ auto tabulate(std::int64_t count, const Function& function) {
   return values;
 }
 
+inline std::vector<int> counting(std::int64_t count) {
+  return tabulate(count, [](int i) { return i; });
+}
+
+/// A whole number of either sign, if the type has them, from a range of this size.
+template <class T, int Range>
+constexpr T small_number(int seed) {
+  return static_cast<T>(static_cast<T>(scramble(seed) % Range) - (std::is_signed_v<T> ? Range / 2 : 0));
+}
+
 /// Integers must be equal. Floats may differ by `tolerance`, relative to the larger of the value and one.
 template <class T>
 testing::AssertionResult agree(const std::vector<T>& got, const std::vector<T>& wanted,
@@ -47,6 +57,7 @@ testing::AssertionResult agree(const std::vector<T>& got, const std::vector<T>& 
     bool is_right = got[index] == wanted[index];
     if constexpr (std::is_floating_point_v<T>)
       is_right |=
+          std::isfinite(wanted[index]) &&
           std::abs(got[index] - wanted[index]) <= tolerance * std::max<double>(1, std::abs(wanted[index]));
     if (!is_right) {
       return testing::AssertionFailure()

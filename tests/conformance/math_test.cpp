@@ -91,6 +91,7 @@ template <class T>
 void check_accuracy() {
   const char* wanted = std::getenv("KILN_TEST_MATH_SAMPLES");
   const int count = wanted != nullptr ? std::atoi(wanted) : 20'000;
+  ASSERT_GT(count, 0);
   const auto x = tabulate(count, argument<T>);
   const auto y = tabulate(count, [](int i) { return argument<T>(i + 0x40000000U); });
   std::vector<T> out(count);
@@ -214,5 +215,24 @@ TEST(Math, ConstantsKeepTheirBits) {
   EXPECT_TRUE(runs_as_on_host<special_constants<float>>());
   EXPECT_TRUE(runs_as_on_host<special_constants<double>>());
 }
+
+#ifdef __x86_64__
+KILN_KERNEL void sum_in_groups(std::span<float> values) {
+  float& value = values[kiln::thread_id().x];
+  value = kiln::group_sum(value);
+}
+
+TEST(Math, AGroupSumKeepsSubnormalsThatTheCallerFlushes) {
+  if (!is_on_host() || is_on_reference()) GTEST_SKIP() << "only generated host code sets its own mode";
+  constexpr unsigned flush_to_zero = 0x8040;
+  constexpr float least = std::numeric_limits<float>::denorm_min();
+  std::vector<float> values(256, least);
+  const unsigned usual = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(usual | flush_to_zero);
+  kiln::launch<sum_in_groups>(values);
+  __builtin_ia32_ldmxcsr(usual);
+  EXPECT_TRUE(all_are(values, 256 * least));
+}
+#endif
 
 }  // namespace

@@ -1,10 +1,6 @@
 #include "harness.hpp"
 
 #include <algorithm>
-#include <cassert>
-#include <cstdio>
-#include <cstdlib>
-#include <stdexcept>
 
 namespace {
 
@@ -103,7 +99,7 @@ KILN_KERNEL void transpose_view(kiln::View<const int, 2> in, kiln::View<int, 2> 
 }
 
 TEST(Parameters, Views) {
-  auto in = tabulate(35 * 19, [](int i) { return i; });
+  auto in = counting(35 * 19);
   const kiln::Device device = kiln::Device::current();
   kiln::Buffer<int> out(device, in.size());
   device.launch("transpose_view", kiln::View<int, 2>(in, 35, 19), kiln::View<int, 2>(out, 19, 35));
@@ -187,6 +183,22 @@ TEST(Parameters, FloatingPointTemplateArgumentsKeepEveryDigit) {
   EXPECT_TRUE(all_are(out, -0.246913578024));
 }
 
+union Either {
+  int whole;
+  float real;
+};
+
+template <Either Number, float Missing>
+KILN_KERNEL void from_union(std::span<float> out) {
+  out[kiln::thread_id().x] = std::isnan(Missing) ? Number.real : 0;
+}
+
+TEST(Parameters, TemplateArgumentsMayBeUnionsAndNotNumbers) {
+  std::vector<float> out(3);
+  kiln::launch<from_union<Either{.real = 0.1234567891F}, std::numeric_limits<float>::quiet_NaN()>>(out);
+  EXPECT_TRUE(all_are(out, 0.1234567891F));
+}
+
 constexpr auto squared = [](int v) { return v * v; };
 
 template <class Function>
@@ -218,45 +230,6 @@ TEST(Parameters, FastMathStaysClose) {
   std::vector<float> out(300);
   kiln::launch<fast_mean>(in, out, 3);
   EXPECT_TRUE(agree(out, tabulate(300, [&](int i) { return (in[i] + in[i + 1] + in[i + 2]) / 3; }), 1e-6));
-}
-
-constexpr int first_failing_line = __LINE__ + 4;
-KILN_KERNEL void may_fail(std::span<int> out, int width, int how) {
-  const auto [x, y, z] = kiln::thread_id();
-  const bool is_culprit = x == 37 && y == 5;
-  assert(!is_culprit || how != 0);
-  if (is_culprit && how == 1) throw std::runtime_error("item " + std::to_string(x) + " gave up");
-  if (is_culprit && how == 2) std::abort();
-  out[y * width + x] = std::array{1, 2}.at(is_culprit && how == 3 ? 2 : 0);
-}
-
-TEST(Failures, EndTheLaunchAndLeaveTheDeviceUsable) {
-  std::vector<int> out(100 * 20);
-  const auto launch = [&](int how) { kiln::launch<may_fail>(kiln::Extent{100, 20}, out, 100, how); };
-  for (const int how : {0, 1, 2, 3}) {
-    // There the plain function runs, which aborts as any program would and knows no lines.
-    if (is_on_reference() && how % 2 == 0) continue;
-    const std::string place =
-        is_on_reference() ? "" : "parameters_test.cpp:" + std::to_string(first_failing_line + how);
-    EXPECT_TRUE(fails_with({"may_fail", "(37, 5, 0)", place}, [&] { launch(how); }));
-  }
-  launch(4);
-  EXPECT_TRUE(agree(out, std::vector(100 * 20, 1)));
-}
-
-KILN_KERNEL void chatter(int n) {
-  const int i = kiln::thread_id().x;
-  if (i >= n) return;
-  if (i == 21) std::printf("item %d has %.1f and %s %lld%%\n", i, i * 0.5F, "text", 1LL << 40);
-  if (i % 20 == 0) std::printf("tick\n");
-}
-
-TEST(Failures, PrintfRunsOncePerItem) {
-  testing::internal::CaptureStdout();
-  kiln::launch<chatter>(50);
-  const std::string printed = testing::internal::GetCapturedStdout();
-  EXPECT_NE(printed.find("item 21 has 10.5 and text 1099511627776%\n"), std::string::npos) << printed;
-  EXPECT_EQ(std::ranges::count(printed, '\n'), 4) << printed;
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ TEST(Prepared, DescribesItselfAndRecordsItsLaunches) {
   EXPECT_EQ(kernel.kernel()->target_device, Device::current());
   EXPECT_NE(kernel.kernel()->architecture, "");
   EXPECT_LE(kernel.compilation_time(), std::chrono::system_clock::now());
+  EXPECT_GT(kernel.compilation_time().time_since_epoch(), 0s);
   EXPECT_EQ(kernel.average_execution_time(), 0s);
 
   std::vector<int> values(1000);

@@ -1,4 +1,5 @@
 // A vectoriser can be right and slow. These read the IR of the gang that does most of a kernel's work.
+#include "../common/text.hpp"
 #include "run_generator.hpp"
 
 #include <gmock/gmock.h>
@@ -30,10 +31,16 @@ std::string main_gang(const std::string& kernel) {
   return after(dump_of(kernel), "vectorise for avx512: whole");
 }
 
-int occurrences(const std::string& text, const std::string& part) {
-  int count = 0;
-  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
-  return count;
+/// The first basic block that has the most of something.
+std::string block_richest_in(const std::string& code, std::string_view part) {
+  std::string best;
+  for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+    end = code.find("\n\n", start);
+    if (const std::string block = code.substr(start, end - start);
+        occurrences(block, part) > occurrences(best, part))
+      best = block;
+  }
+  return best;
 }
 
 MATCHER(HasOnlyWholeVectorAccesses, "") {
@@ -255,8 +262,10 @@ TEST(Code, TwoRowsOfAWindowShareTheirLoads) {
     })");
   // A load of a variable on the stack is aligned as a vector is.
   const std::regex from_buffer("load <16 x float>, ptr [^,]+, align 4\\b");
-  EXPECT_EQ(occurrences(gang, "call <16 x float> @llvm.fmuladd"),
-            2 * std::distance(std::sregex_iterator(gang.begin(), gang.end(), from_buffer), {}));
+  const std::string repeat = block_richest_in(gang, "@llvm.fmuladd");
+  const auto loads = std::distance(std::sregex_iterator(repeat.begin(), repeat.end(), from_buffer), {});
+  EXPECT_GT(loads, 0);
+  EXPECT_EQ(occurrences(repeat, "call <16 x float> @llvm.fmuladd"), 2 * loads);
   EXPECT_THAT(gang, HasOnlyWholeVectorAccesses());
 }
 
@@ -272,26 +281,26 @@ TEST(Code, AGangTakesItsTicketsAtOnce) {
 }
 
 TEST(Code, ShortLoopsUnroll) {
-  EXPECT_EQ(occurrences(main_gang(R"(
+  const std::string gang = main_gang(R"(
     KILN_KERNEL void k(std::span<unsigned> out) {
       unsigned a = kiln::thread_id().x, b = 1, c = 2;
       for (int round = 0; round < 14; ++round) {
         a = (a ^ b) * 0x9E3779B9 + round, b = ((b << 7) ^ (c >> 3)) + a, c = ((c * 5) ^ (a >> 11)) - (b >> 2);
       }
       out[kiln::thread_id().x] = a ^ b ^ c;
-    })"),
-                        "icmp ult"),
-            0);
+    })");
+  EXPECT_EQ(occurrences(gang, "icmp ult"), 0);
+  EXPECT_GE(occurrences(gang, "mul <16 x i32>"), 14);
 }
 
 TEST(Code, ALoopsCommonLimitNeedsNoMask) {
-  EXPECT_EQ(occurrences(main_gang(R"(
+  const std::string gang = main_gang(R"(
     KILN_KERNEL void k(Out out, int limit) {
       float& value = out[kiln::thread_id().x];
       for (int step = 0; step < limit && value < 4; ++step) value = value * value + 0.3f;
-    })"),
-                        "insertelement <16 x i1>"),
-            0);
+    })");
+  EXPECT_GT(occurrences(gang, "fcmp"), 0);
+  EXPECT_EQ(occurrences(gang, "insertelement <16 x i1>"), 0);
 }
 
 TEST(Code, ASmallGroupPassesValuesByShuffles) {
@@ -306,6 +315,65 @@ TEST(Code, ASmallGroupPassesValuesByShuffles) {
                                   "clean-up for avx512");
   EXPECT_EQ(occurrences(entry, "load <16 x float>"), 4);
   EXPECT_EQ(occurrences(entry, "llvm.masked"), 0);
+}
+
+TEST(Code, GathersARowApartShareIndicesThatAreStoredFirst) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In image, In places, Out out, int width) {
+      const int i = kiln::thread_id().x;
+      const int at = int(places[i]) * width + int(places[i] * 7);
+      out[i] = (image[at + 1] - image[at]) * (image[at + width + 1] - image[at + width]);
+    })");
+  EXPECT_GT(occurrences(gang, "store volatile"), 1);
+  EXPECT_EQ(occurrences(gang, "load double"), 2 * 16 * occurrences(gang, "store volatile"));
+  EXPECT_LT(gang.rfind("store volatile"), gang.find("load double"));
+}
+
+TEST(Code, AGridStrideLoopTakesLongPiecesWithoutMasks) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In in, Out out) {
+      for (int i = kiln::thread_id().x; i < std::ssize(out); i += kiln::extent().x) out[i] += in[i];
+    })");
+  const std::string repeat = block_richest_in(gang, "load <16 x float>");
+  EXPECT_THAT(repeat, HasOnlyWholeVectorAccesses());
+  EXPECT_EQ(occurrences(repeat, "store <16 x float>"), 8);
+  EXPECT_EQ(occurrences(repeat, "bitcast <16 x i1>"), 0);
+}
+
+TEST(Code, ALoopStaysFastBeforeAnUpdateOfALargeBuffer) {
+  const std::string gang = main_gang(R"(
+    KILN_KERNEL void k(In in, Out totals, int n) {
+      const int i = kiln::thread_id().x;
+      float sum = 0;
+      for (int k = 0; k < n; ++k) sum += in[i + k];
+      kiln::atomic_add(totals[i / 3], sum);
+    })");
+  EXPECT_GT(occurrences(gang, "atomicrmw"), 0);
+  EXPECT_EQ(occurrences(gang, "singlethread"), 0);
+  EXPECT_EQ(occurrences(gang, "llvm.masked"), 0);
+}
+
+TEST(Code, TheBordersOfAWindowRunSeveralRowsAtOnce) {
+  EXPECT_THAT(dump_of(R"(
+    KILN_KERNEL void k(In in, Out out, int width, int radius) {
+      const auto [x, y, z] = kiln::thread_id();
+      float sum = 0;
+      for (int dx = -radius; dx <= radius; ++dx) sum += in[y * width + std::clamp(x + dx, 0, width - 1)];
+      out[y * width + x] = sum;
+    })"),
+              testing::HasSubstr("avx512: whole gang of 4 rows of 1 vectors of 1 "));
+}
+
+TEST(Code, ASparseRowUnrollsWithoutALoopForItsRemainder) {
+  const std::string entry = after(dump_of(R"(
+    KILN_KERNEL_WITH(.vector_size = 1) void k(std::span<const int> starts, std::span<const int> columns, In x, Out y) {
+      const int row = kiln::thread_id().x;
+      float sum = 0;
+      for (int k = starts[row]; k < starts[row + 1]; ++k) sum += x[columns[k]];
+      y[row] = sum;
+    })"),
+                                  "clean-up for avx512");
+  EXPECT_EQ(occurrences(entry, "fadd float"), 4);
 }
 
 }  // namespace

@@ -162,4 +162,15 @@ TEST(Diagnostics, ArgumentsWhoseOrderMattersAreWarnedOf) {
   EXPECT_THAT(printed, Not(HasSubstr("kernels.cpp:14")));
 }
 
+TEST(Diagnostics, ElementsMustBeDefinedAndHoldNoSpans) {
+  expect_messages(R"(
+    struct Unknown;
+    KILN_KERNEL void a(std::span<Unknown> ^all) {})",
+                  {"'Unknown', which is not defined"});
+  expect_messages(R"(
+    struct Node { Node() {} std::span<Node> children; };
+    KILN_KERNEL void b(std::span<Node> ^nodes) {})",
+                  {"is not plain data"});
+}
+
 }  // namespace

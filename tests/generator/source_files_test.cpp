@@ -53,4 +53,19 @@ TEST(SourceFiles, FlagsThatOnlyGccKnowsAreLeftOut) {
   EXPECT_TRUE(run.has_succeeded) << run.printed;
 }
 
+TEST(SourceFiles, ABaseMayBeTheFirstToNameAnElementType) {
+  const Generated run(R"(
+    template <class T> struct Point { T x; };
+    struct Base { std::span<Point<int>> points; };
+    struct Derived : Base {};
+    KILN_KERNEL void k(Derived all) {})");
+  EXPECT_TRUE(run.has_succeeded) << run.printed;
+}
+
+TEST(SourceFiles, APrefixMapRenamesTheFileForItsKernels) {
+  const Generated run("static_assert(__FILE__[0] == '@');\n" + std::string(plain_kernel), "",
+                      "-ffile-prefix-map=kernels=@\n");
+  EXPECT_TRUE(run.has_succeeded) << run.printed;
+}
+
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -46,9 +47,7 @@ TEST(Cpu, AFailureStaysWithItsOwnLaunch) {
   }
 }
 
-TEST(Cpu, IdleWorkersGoToSleep) {
-  std::vector<float> values(1'000'000);
-  for (int repeat = 0; repeat < 100; ++repeat) kiln::Device::cpu().launch<saxpy>(2, values, values);
+bool others_fall_asleep() {
   const auto are_others_asleep = [] {
     return std::ranges::all_of(std::filesystem::directory_iterator("/proc/self/task"), [](const auto& task) {
       std::string status;
@@ -61,7 +60,13 @@ TEST(Cpu, IdleWorkersGoToSleep) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     quiet = are_others_asleep() ? quiet + 1 : 0;
   }
-  EXPECT_EQ(quiet, 10);
+  return quiet == 10;
+}
+
+TEST(Cpu, IdleWorkersGoToSleep) {
+  std::vector<float> values(1'000'000);
+  for (int repeat = 0; repeat < 100; ++repeat) kiln::Device::cpu().launch<saxpy>(2, values, values);
+  EXPECT_TRUE(others_fall_asleep());
 }
 
 TEST(Cpu, AnArenaWithoutWorkersDoesNotKeepThemFromLaterLaunches) {
@@ -95,6 +100,25 @@ TEST(Cpu, EachItemRunsOnceWhateverTheThreadsAreDoing) {
         EXPECT_TRUE(agree(counts, std::vector<float>(ones.size(), 200)));
       });
     });
+  }
+}
+
+TEST(Cpu, ThreadsThatShareAProcessorKeepTheirAffinity) {
+  const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, 8);
+  std::vector<float> values(1'000'000);
+  for (const int threads : {2, 8}) {
+    for (int repeat = 0; repeat < 20; ++repeat) {
+      tbb::task_arena(threads).execute([&] { kiln::Device::cpu().launch<saxpy>(2, values, values); });
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  ASSERT_TRUE(others_fall_asleep());
+  cpu_set_t own{};
+  sched_getaffinity(0, sizeof own, &own);
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    cpu_set_t other = own;
+    sched_getaffinity(std::stoi(task.path().filename()), sizeof other, &other);
+    EXPECT_TRUE(CPU_EQUAL(&own, &other));
   }
 }
 

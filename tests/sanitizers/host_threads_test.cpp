@@ -71,7 +71,7 @@ TEST_P(HostThreads, RunThePiecesOfOneCall) {
 TEST_P(HostThreads, KeepTheirFailuresApart) {
   GetParam().run(tasks, [&](int task) {
     const int size = size_for(task) / 64 * 8 + 16;
-    auto data = tabulate(size, [](int i) { return i; });
+    auto data = counting(size);
     device.launch<reverse_groups>(data, -1);
     EXPECT_TRUE(agree(data, tabulate(size, [](int i) { return i ^ 7; })));
     EXPECT_TRUE(fails_with({"reverse_groups", "work item (" + std::to_string(task) + ", 0, 0)"},

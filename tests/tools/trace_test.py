@@ -27,6 +27,10 @@ class Trace(Case):
         for earlier, later in zip(events[:4], events[1:]):
             self.assertTrue(0 <= earlier["ts"] < earlier["ts"] + earlier["dur"] <= later["ts"])
 
+    def test_checked_launches_are_there(self):
+        events = self.trace("subject", "one-of-each", KILN_CHECK="1")
+        self.assertEqual(Counter(event["name"] for event in events)["add"], 4)
+
     def test_text_of_the_user_survives(self):
         self.assertEqual(self.trace("subject", "compute")[0]["args"]['metadata.a "key"'], "back\\slash\nline\t\x01 é")
 

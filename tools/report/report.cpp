@@ -73,7 +73,10 @@ void add_gpu_figures(Json& source, const Json& kernel, const cuda::DeviceLimits&
   info.cuda_source = text;
   info.cuda_entry_point = entry_point;
   const auto compiled = cuda::compile(info, limits.architecture);
-  int block = detail::usual_block_size;
+  constexpr std::int64_t many_items = 1 << 30;
+  int block = kernel["has_reduction"]
+                  ? detail::usual_block_size
+                  : static_cast<int>(cuda::optimal_launch_config(*compiled, many_items, limits).block.x);
   if (const Json& group = kernel["group"]; !group.is_null())
     block = group[0].get<int>() * group[1].get<int>() * group[2].get<int>();
   if (!kernel["is_parallel"]) block = 1;

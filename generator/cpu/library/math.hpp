@@ -149,3 +149,14 @@ KILN_SLEEF_2(pow, u10, !std::isinf(y))
 KILN_SLEEF_2(atan2, u35, true)
 KILN_SLEEF_2(hypot, u35, y <= largest<T> / 2)
 KILN_SLEEF_2(fmod, , std::abs(x) <= std::abs(w) * by_type<T>(1e30, 1e290))
+
+// The C library's `lgamma` writes a global, over which the threads of a launch would race.
+extern "C" float kiln_reentrant_lgammaf(float x) noexcept {
+  int sign = 0;
+  return lgammaf_r(x, &sign);
+}
+
+extern "C" double kiln_reentrant_lgamma(double x) noexcept {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
