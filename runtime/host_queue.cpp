@@ -59,6 +59,12 @@ class Worker {
       } else {
         submitted_.wait(lock, [&] { return is_stopping_ || has_news_ || has_work(); });
       }
+      // Woken on the caller's processor, this thread would come between every submission and its wait.
+      while (has_work() && Clock::now() - first_submitted_ < prompt) {
+        lock.unlock();
+        std::this_thread::yield();
+        lock.lock();
+      }
       if (has_work()) run_first(lock);
     }
   }
