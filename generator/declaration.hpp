@@ -82,6 +82,8 @@ struct Options {
   std::optional<std::array<int, 3>> group;
   bool fast_math = false;
   std::vector<std::pair<std::string, std::string>> metadata;
+
+  [[nodiscard]] bool is_scalar() const { return !parallel || vector_size == 1; }
 };
 
 struct Declaration {

@@ -3,8 +3,8 @@
 #include "analyse/linear.hpp"
 #include "cpu/atomics.hpp"
 #include "cpu/interleave.hpp"
+#include "cpu/marks.hpp"
 #include "cpu/nearby.hpp"
-#include "cpu/streams.hpp"
 #include "cpu/transpose.hpp"
 
 #include <llvm/Analysis/LoopIterator.h>

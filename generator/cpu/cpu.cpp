@@ -10,11 +10,19 @@ namespace kiln::gen {
 namespace {
 
 void choose_math(const Item& item) {
-  const Options& options = item.declaration->options;
-  if (!options.parallel || options.vector_size == 1) return;
+  if (item.declaration->options.is_scalar()) return;
   std::vector<Steps> steps = Lane{item}.steps(1, 1);
   steps.resize(item.inputs.size());
   use_vector_math(*item.function, Shapes(*item.function, shapes_of(steps)));
+}
+
+/// For buffers that turn out too large to be tables. Null unless the kernel has loops, which the general
+/// version would run slowly.
+std::unique_ptr<Walk> walk_without_tables(const Item& item, Specialisation known) {
+  if (known.tables.empty() || !known.has_loops || item.uses_groups || item.declaration->options.is_scalar())
+    return nullptr;
+  known.tables.clear();
+  return walk_rows(item, std::move(known));
 }
 
 /// No InstCombine: it takes most of the time, and undoes the forms of masks and addresses chosen above.
@@ -47,29 +55,20 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
   LinearAnalysis analysis(item);
   Specialisation known = specialise(analysis);
   const bool has_tables = !known.tables.empty();
-  // The general version would do for buffers too large to be tables, but for the loops before their updates.
-  std::unique_ptr<Walk> without_tables;
-  if (has_tables && known.has_loops && !item.uses_groups) {
-    Specialisation less = known;
-    less.tables.clear();
-    without_tables = walk_rows(item, std::move(less));
-  }
+  const auto without_tables = walk_without_tables(item, known);
   const auto walk =
       item.uses_groups ? walk_groups(item, std::move(known)) : walk_rows(item, std::move(known));
 
   CpuCode code{{}, walk->instructions_per_item()};
   for (const Target& target : machine.targets()) {
-    Entry entry(analysis, target, symbol + "_" + target.name);
+    std::optional<Entry> other;
+    if (without_tables) {
+      without_tables->write(other.emplace(analysis, target, ""));
+      other->finish();
+    }
+    Entry entry(analysis, target, symbol + "_" + target.name, other ? &other.value() : nullptr);
     llvm::Function* function = &entry.function();
     mark_as_code_of(*function, *item.declaration);
-    std::uint64_t least_scratch = 0;
-    if (without_tables) {
-      Entry other(analysis, target, "");
-      without_tables->write(other);
-      other.finish();
-      entry.without_tables = &other.function();
-      least_scratch = other.scratch_bytes();
-    }
     Plan plan = walk->write(entry);
     plan.has_costly_boxes = has_tables;
     entry.finish();
@@ -77,7 +76,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
       clean_up(*function, item, plan.gang, machine);
       widen_masks(*function, target);
     });
-    code.variants.push_back({&target, function, plan, std::max(entry.scratch_bytes(), least_scratch)});
+    code.variants.push_back({&target, function, plan, entry.scratch_bytes()});
   }
   code.accesses = walk->describe_accesses(code.variants.back().plan.gang);
   return code;

@@ -28,8 +28,9 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
 /// Passes vectors from stores to later loads of the same stack block by shuffles, and drops what that spares.
 void forward_stores(llvm::Function& function);
 
-/// Unrolls short loops with an exit test after each copy. Where the count depends on the data, a loop for the
-/// remainder would mispredict a second time, and one branch for all repeats is predicted worse than several.
+/// Needs LCSSA. Unrolls short loops with an exit test after each copy. Where the count depends on the data, a
+/// loop for the remainder would mispredict a second time, and one branch for all repeats is predicted worse
+/// than several.
 void unroll_keeping_exits(llvm::Function& function);
 
 /// Has masks cross from block to block as vectors of integers, on a target without mask registers.

@@ -17,11 +17,13 @@ llvm::Constant* identity(const Slot& reduction, llvm::Type* type) {
 
 }  // namespace
 
-Entry::Entry(LinearAnalysis& analysis, const Target& machine, const llvm::Twine& symbol)
+Entry::Entry(LinearAnalysis& analysis, const Target& machine, const llvm::Twine& symbol,
+             const Entry* without_tables)
     : builder(analysis.item().function->getContext()),
       item(analysis.item()),
       target(machine),
-      analysis_(analysis) {
+      analysis_(analysis),
+      without_tables_(without_tables) {
   llvm::SmallVector<llvm::Type*> parameters(6, builder.getPtrTy());
   parameters.push_back(builder.getInt64Ty());
   function_ = llvm::Function::Create(llvm::FunctionType::get(builder.getVoidTy(), parameters, false),
@@ -89,7 +91,7 @@ IdBox Entry::prepare(const Specialisation& known, int seats, std::uint64_t bytes
   place_shared_memory();
   start_reductions();
   are_tables_open_ = open_tables(*this, known.tables, tables_);
-  if (without_tables != nullptr) hand_over_unless(are_tables_open_, *without_tables);
+  if (without_tables_ != nullptr) hand_over_unless(are_tables_open_, *without_tables_);
 
   IdBox inside = evaluator().narrow(threads_, known.interior.conditions);
   if (known.buffers_are_apart)
@@ -98,12 +100,14 @@ IdBox Entry::prepare(const Specialisation& known, int seats, std::uint64_t bytes
   return inside;
 }
 
-void Entry::hand_over_unless(llvm::Value* condition, llvm::Function& other) {
+void Entry::hand_over_unless(llvm::Value* condition, const Entry& other) {
+  scratch_bytes_ = std::max(scratch_bytes_, other.scratch_bytes_);
   llvm::BasicBlock* stay = new_block();
   llvm::BasicBlock* leave = new_block();
   builder.CreateCondBr(condition, stay, leave);
   builder.SetInsertPoint(leave);
-  builder.CreateCall(&other, llvm::SmallVector<llvm::Value*>(llvm::make_pointer_range(function_->args())));
+  builder.CreateCall(other.function_,
+                     llvm::SmallVector<llvm::Value*>(llvm::make_pointer_range(function_->args())));
   builder.CreateRetVoid();
   builder.SetInsertPoint(stay);
 }

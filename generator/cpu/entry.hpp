@@ -25,13 +25,13 @@ struct GangPlace {
 /// Writes the parts of a detail::CpuEntry that do not depend on how the box is walked.
 class Entry {
  public:
-  Entry(LinearAnalysis& analysis, const Target& machine, const llvm::Twine& symbol);
+  /// A finished entry `without_tables` takes the boxes that cannot open theirs.
+  Entry(LinearAnalysis& analysis, const Target& machine, const llvm::Twine& symbol,
+        const Entry* without_tables = nullptr);
 
   llvm::IRBuilder<> builder;
   const Item& item;
   const Target& target;
-  llvm::Function* without_tables =
-      nullptr;  ///< Another entry, which takes the boxes that cannot open theirs.
 
   [[nodiscard]] llvm::Function& function() const { return *function_; }
   [[nodiscard]] llvm::Value* scratch() const { return function_->getArg(3); }
@@ -73,11 +73,12 @@ class Entry {
 
  private:
   void place_shared_memory();
-  void hand_over_unless(llvm::Value* condition, llvm::Function& other);
+  void hand_over_unless(llvm::Value* condition, const Entry& other);
   void start_reductions();
   void finish_reductions();
 
   LinearAnalysis& analysis_;
+  const Entry* without_tables_;
   llvm::Function* function_;
   std::vector<llvm::Value*> inputs_;
   std::map<unsigned, llvm::Value*> redirected_;

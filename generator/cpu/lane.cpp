@@ -1,8 +1,8 @@
 #include "cpu/lane.hpp"
 
 #include "cpu/library.hpp"
+#include "cpu/marks.hpp"
 #include "cpu/tables.hpp"
-#include "cpu/widen_memory.hpp"
 #include "lower/legalise.hpp"
 #include "lower/lower.hpp"
 #include "support/passes.hpp"

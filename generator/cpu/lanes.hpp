@@ -46,6 +46,7 @@ class Lanes {
   /// A slot on the stack, which later becomes a register if it can.
   llvm::AllocaInst* variable(llvm::Type* type);
 
+  /// Not for masks.
   EachLane take_apart(llvm::Value* vector);
 
   /// The lanes that need one copy of a value: for one that all rows share, those of any row.

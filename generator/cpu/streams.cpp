@@ -59,12 +59,6 @@ class Forecast {
 
 }  // namespace
 
-bool has_mark(const llvm::Value* value, llvm::StringRef mark) {
-  const auto* argument = llvm::dyn_cast<llvm::Argument>(value);
-  return argument != nullptr &&
-         argument->getParent()->getAttributes().hasParamAttr(argument->getArgNo(), mark);
-}
-
 llvm::StoreInst* find_staged_store(llvm::Function& function, const Shapes& shapes, const Shapes& columns) {
   const auto stores = instructions_of<llvm::StoreInst>(function);
   const auto is_divergent = [&](llvm::BranchInst* branch) {

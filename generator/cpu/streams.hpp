@@ -3,17 +3,9 @@
 
 #include "analyse/linear.hpp"
 #include "cpu/lanes.hpp"
+#include "cpu/marks.hpp"
 
 namespace kiln::gen {
-
-inline constexpr llvm::StringLiteral is_buffer = "kiln.buffer";
-/// Marks a buffer whose stores bypass the cache, if the argument with the second mark is not zero.
-inline constexpr llvm::StringLiteral may_be_streamed = "kiln.streamed";
-inline constexpr llvm::StringLiteral says_whether_to_stream = "kiln.streams";
-
-inline constexpr llvm::StringLiteral is_row_id = "kiln.row";
-/// Marks the argument that points to a Stage.
-inline constexpr llvm::StringLiteral is_stage = "kiln.stage";
 
 /// A gang's columns are too short to fill cache lines, so those of several gangs, one below the other, wait
 /// here. A table of their addresses in the buffer lies after them.
@@ -25,9 +17,6 @@ struct Stage {
 
 /// The one store of a function that can go through a Stage, if there is one.
 llvm::StoreInst* find_staged_store(llvm::Function& function, const Shapes& shapes, const Shapes& columns);
-
-/// Whether a value is an argument with this attribute.
-bool has_mark(const llvm::Value* value, llvm::StringRef mark);
 
 /// Takes only accesses that a whole gang makes.
 class Streamer {

@@ -92,7 +92,8 @@ class RowWriter {
     llvm::Value* shortest = number(least_lines * line / size);
     // It costs each row one more gang, which in the cache only many gangs win back.
     if (entry_.item.dimensions > 1)
-      shortest = builder_.CreateSelect(entry_.streams(), shortest, number(least_lines * gangs_.size.width()));
+      shortest = builder_.CreateSelect(entry_.streams(), shortest,
+                                       number(std::max(least_lines * gangs_.size.width(), line)));
     return builder_.CreateSelect(builder_.CreateICmpSGE(length(row), shortest),
                                  builder_.CreateAdd(row.begin, skipped), row.begin);
   }
@@ -253,10 +254,12 @@ class RowWriter {
   /// Where items may run twice, a band that would pass the bottom of the interior overlaps the one above.
   llvm::Value* raise(llvm::Value* y, llvm::Value* z) {
     const int rows = gangs_.size.rows;
+    // Fewer rows than this are quicker alone than as part of a whole gang.
+    const int fewest = std::max(rows / 8, 1);
     if (!known_.is_repeatable || rows <= 2) return y;
     llvm::Value* lowest = builder_.CreateSub(inside_[1].end, number(rows));
-    llvm::Value* is_wanted = builder_.CreateAnd({are_apart_, holds(inside_[1], y, std::max(rows / 8, 1)),
-                                                 holds(inside_[1], lowest, rows), holds(inside_[2], z, 1)});
+    llvm::Value* is_wanted = builder_.CreateAnd(
+        {are_apart_, holds(inside_[1], y, fewest), holds(inside_[1], lowest, rows), holds(inside_[2], z, 1)});
     return builder_.CreateSelect(is_wanted, entry_.smaller(y, lowest), y);
   }
 
@@ -307,7 +310,7 @@ class RowWalk final : public Walk {
   RowWalk(const Item& item, Specialisation known) : general_(make_lane(item, {}, Version::general)) {
     ready(general_);
     const Options& options = item.declaration->options;
-    if (!options.parallel || options.vector_size == 1) return;
+    if (options.is_scalar()) return;
     known_ = std::move(known);
     inner_ = make_lane(item, known_, Version::interior);
     if (options.gang_rows == 0 || options.gang_rows == 2)

@@ -5,9 +5,6 @@
 
 namespace kiln::gen {
 
-/// Marks a pointer argument whose memory, for every lane of the gang, is valid and seen by no other thread.
-inline constexpr llvm::StringLiteral owned_by_gang = "kiln.owned";
-
 /// Emits a gang's loads and stores. No idle lane ever writes, or reads memory that may not be there.
 class MemoryWidener {
  public:

@@ -35,16 +35,21 @@ Size3 block_shape(const Size3& extent, int threads, const DeviceLimits& limits) 
   return block;
 }
 
+/// The shape of a block decides the order of a reduction over several axes.
+int threads_for(const detail::Call& call, int block_size) {
+  return call.code().has_reduction() ? detail::usual_block_size : block_size;
+}
+
 }  // namespace
 
 Geometry Geometry::of(const detail::Call& call, int block_size, const DeviceLimits& limits) {
   const Size3& extent = call.extent().size;
   if (std::ranges::count(extent, 0) != 0) return {};
   if (!call.info().is_parallel) return {.blocks = {1, 1, 1}};
-  if (call.code().has_reduction()) block_size = detail::usual_block_size;
   const auto& [x, y, z] = call.code().group;
-  Geometry geometry{.block =
-                        call.code().uses_groups ? Size3{x, y, z} : block_shape(extent, block_size, limits)};
+  Geometry geometry{.block = call.code().uses_groups
+                                 ? Size3{x, y, z}
+                                 : block_shape(extent, threads_for(call, block_size), limits)};
   std::ranges::transform(extent, geometry.block, geometry.blocks.begin(), divide_up);
   return geometry;
 }
@@ -57,8 +62,7 @@ Geometry Geometry::of(const detail::Call& call, const detail::CudaVariant& varia
     return geometry;
   }
   const auto& [x, y, z] = call.extent().size;
-  const std::array block =
-      variant.block_of(call.code().has_reduction() ? detail::usual_block_size : block_size);
+  const std::array block = variant.block_of(threads_for(call, block_size));
   const auto blocks = [&](int axis, std::int64_t items) {
     return divide_up(items, std::int64_t{block[axis]} * variant.items[axis]);
   };

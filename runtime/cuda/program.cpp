@@ -126,6 +126,7 @@ Launchable Program::choose(const Call& call) {
   const std::size_t candidates = has_small_ids(call.extent()) ? variants_.size() : 0;
   for (std::size_t index = 0; index < candidates; ++index) {
     const CudaVariant& variant = call.code().cuda_variants[index];
+    // Judged by its largest block, so that a variant that would be passed over is not compiled.
     Geometry geometry = Geometry::of(call, variant, detail::usual_block_size, limits);
     detail::Box inside;
     // Staging keeps the alignment and the overlaps of host memory, so its addresses can stand in.

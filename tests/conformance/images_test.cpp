@@ -189,4 +189,19 @@ TEST(Images, TheLastGangsOfATransposeStayInItsBuffers) {
   }
 }
 
+KILN_KERNEL_WITH(.vector_size = 2)
+void bump(kiln::View<std::uint8_t, 2> bytes) {
+  const auto [x, y, z] = kiln::thread_id();
+  ++bytes(y, x);
+}
+
+TEST(Images, ARowShorterThanACacheLineIsNotAligned) {
+  for (int start = 0; start < 64; start += 7) {
+    std::vector<std::uint8_t> memory(200);
+    kiln::launch<bump>(kiln::View<std::uint8_t, 2>(std::span(memory).subspan(start), 1, 40));
+    EXPECT_TRUE(
+        agree(memory, tabulate(200, [&](int i) { return std::uint8_t{i >= start && i < start + 40}; })));
+  }
+}
+
 }  // namespace
