@@ -232,6 +232,8 @@ class RowWriter {
     if (!can_overlap)
       return {aligned, write_gangs({aligned, builder_.CreateAdd(last, number(1))}, y, z, std::identity())};
 
+    // A store into a line that has just bypassed the cache has to fetch it back.
+    if (gangs_.can_stream) overlaps = builder_.CreateAnd(overlaps, builder_.CreateNot(entry_.streams()));
     if (known_.has_loops) {
       // A whole gang then costs as much as a few columns do.
       llvm::Value* left = builder_.CreateAnd(builder_.CreateSub(row.end, aligned), width - 1);
