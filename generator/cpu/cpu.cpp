@@ -54,12 +54,13 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
   run_step("choose-math", item.function, [&] { choose_math(item); });
   LinearAnalysis analysis(item);
   Specialisation known = specialise(analysis);
-  const bool has_tables = !known.tables.empty();
+  CpuCode code;
+  for (const Table& table : known.tables) code.table_slots.push_back(item.inputs[table.argument].index);
   const auto without_tables = walk_without_tables(item, known);
   const auto walk =
       item.uses_groups ? walk_groups(item, std::move(known)) : walk_rows(item, std::move(known));
 
-  CpuCode code{{}, walk->instructions_per_item()};
+  code.instructions_per_item = walk->instructions_per_item();
   for (const Target& target : machine.targets()) {
     std::optional<Entry> other;
     if (without_tables) {
@@ -69,8 +70,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
     Entry entry(analysis, target, symbol + "_" + target.name, other ? &other.value() : nullptr);
     llvm::Function* function = &entry.function();
     mark_as_code_of(*function, *item.declaration);
-    Plan plan = walk->write(entry);
-    plan.has_costly_boxes = has_tables;
+    const Plan plan = walk->write(entry);
     entry.finish();
     run_step(std::string("clean-up for ") + target.name, function, [&] {
       clean_up(*function, item, plan.gang, machine);

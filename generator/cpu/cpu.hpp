@@ -18,7 +18,8 @@ struct CpuVariant {
 struct CpuCode {
   std::vector<CpuVariant> variants;
   int instructions_per_item = 0;
-  AccessNotes accesses = {};  ///< Of the interior, on the widest instruction set.
+  std::vector<int> table_slots = {};  ///< See detail::Slot::is_table.
+  AccessNotes accesses = {};          ///< Of the interior, on the widest instruction set.
 };
 
 /// Adds an entry for each of the machine's instruction sets to the item's module, which must hold the

@@ -57,8 +57,8 @@ llvm::AllocaInst* Entry::variable(llvm::Type* type) {
   return llvm::IRBuilder<>(&function_->front(), function_->front().begin()).CreateAlloca(type);
 }
 
-/// The runtime adds to the scratch what launch-sized arrays need, each rounded up to a cache line.
-void Entry::place_shared_memory() {
+/// The runtime adds to the scratch what launch-sized arrays and tables need, each rounded up to a cache line.
+llvm::Value* Entry::place_shared_memory() {
   const auto align = [](std::uint64_t bytes) { return llvm::alignTo(bytes, detail::block_alignment); };
   for (const auto [input, value] : llvm::zip_equal(item.inputs, inputs_)) {
     if (input.kind != Input::Kind::variable) continue;
@@ -73,10 +73,14 @@ void Entry::place_shared_memory() {
     inputs_[index - 1] = builder.CreatePtrAdd(scratch(), next);
     llvm::Value* bytes = builder.CreateMul(
         inputs_[index], builder.getInt64(item.declaration->slots[input.index].element.size));
-    next = builder.CreateAnd(
-        builder.CreateAdd(next, builder.CreateAdd(bytes, builder.getInt64(detail::block_alignment - 1))),
-        -detail::block_alignment);
+    next = builder.CreateAdd(next, whole_lines(bytes));
   }
+  return builder.CreatePtrAdd(scratch(), next);
+}
+
+llvm::Value* Entry::whole_lines(llvm::Value* bytes) {
+  return builder.CreateAnd(builder.CreateAdd(bytes, builder.getInt64(detail::block_alignment - 1)),
+                           -detail::block_alignment);
 }
 
 IdBox Entry::prepare(const Specialisation& known, int seats, std::uint64_t bytes_per_seat, int largest_gang) {
@@ -86,9 +90,7 @@ IdBox Entry::prepare(const Specialisation& known, int seats, std::uint64_t bytes
   scratch_bytes_ = bytes_per_seat == 0
                        ? 0
                        : llvm::alignTo(seats * bytes_per_seat + scratch_padding, detail::block_alignment);
-  tables_ = builder.CreatePtrAdd(scratch(), builder.getInt64(scratch_bytes_));
-  scratch_bytes_ += known.tables.size() * table_bytes;
-  place_shared_memory();
+  tables_ = place_shared_memory();
   start_reductions();
   are_tables_open_ = open_tables(*this, known.tables, tables_);
   if (without_tables_ != nullptr) hand_over_unless(are_tables_open_, *without_tables_);

@@ -67,12 +67,14 @@ class Entry {
               llvm::function_ref<void()> otherwise);
   llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(builder.getContext(), "", function_); }
   llvm::AllocaInst* variable(llvm::Type* type);
+  llvm::Value* whole_lines(llvm::Value* bytes);
   llvm::Value* smaller(llvm::Value* a, llvm::Value* b) {
     return builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, a, b);
   }
 
  private:
-  void place_shared_memory();
+  /// Returns where it ends.
+  llvm::Value* place_shared_memory();
   void hand_over_unless(llvm::Value* condition, const Entry& other);
   void start_reductions();
   void finish_reductions();

@@ -39,7 +39,6 @@ struct Plan {
   Gang gang;
   int tile_width = 0;
   int streamed_tile_width = tile_width;
-  bool has_costly_boxes = false;
 };
 
 /// Picks the gang that a model of latency, throughput and register pressure finds fastest.

@@ -13,6 +13,10 @@ llvm::Value* bytes_of(Entry& entry, const Table& table) {
   return entry.builder.CreateMul(entry.input(table.argument + 1), entry.builder.getInt64(slot.element.size));
 }
 
+llvm::Value* past(Entry& entry, const Table& table, llvm::Value* copy) {
+  return entry.builder.CreatePtrAdd(copy, entry.whole_lines(bytes_of(entry, table)));
+}
+
 /// Calls `visit` with the byte offset of each element.
 void for_each_cell(Entry& entry, const Table& table, llvm::Value* is_open,
                    llvm::function_ref<void(llvm::Value*)> visit) {
@@ -44,19 +48,21 @@ llvm::Value* open_tables(Entry& entry, llvm::ArrayRef<Table> tables, llvm::Value
   llvm::Value* items = builder.getInt64(1);
   for (const Span& span : entry.threads())
     items = builder.CreateMul(items, builder.CreateSub(span.end, span.begin));
+  llvm::Value* longest = builder.CreateUDiv(items, builder.getInt64(detail::items_for_each_table_element));
   llvm::Value* are_open = builder.getTrue();
   for (const Table& table : tables) {
     llvm::Value* length = entry.input(table.argument + 1);
-    are_open = builder.CreateAnd(builder.CreateICmpULE(bytes_of(entry, table), builder.getInt64(table_bytes)),
-                                 are_open);
-    are_open = builder.CreateAnd(builder.CreateICmpULE(length, items), are_open);
+    are_open = builder.CreateAnd(
+        builder.CreateICmpULE(bytes_of(entry, table), builder.getInt64(detail::largest_table_bytes)),
+        are_open);
+    are_open = builder.CreateAnd(builder.CreateICmpULE(length, longest), are_open);
   }
   for (const Table& table : tables) {
     entry.redirect(table.argument, memory);
     for_each_cell(entry, table, are_open, [&](llvm::Value* offset) {
       builder.CreateStore(neutral_operand(table.operation, table.type), builder.CreatePtrAdd(memory, offset));
     });
-    memory = builder.CreatePtrAdd(memory, builder.getInt64(table_bytes));
+    memory = past(entry, table, memory);
   }
   return are_open;
 }
@@ -77,7 +83,7 @@ void close_tables(Entry& entry, llvm::ArrayRef<Table> tables, llvm::Value* memor
       };
       entry.branch(is_updated, fold, [] {});
     });
-    memory = builder.CreatePtrAdd(memory, builder.getInt64(table_bytes));
+    memory = past(entry, table, memory);
   }
 }
 

@@ -5,13 +5,11 @@
 
 namespace kiln::gen {
 
-/// Scratch memory for each table.
-inline constexpr std::uint64_t table_bytes = std::uint64_t{32} << 10;
-
 /// Marks the atomics on tables, on shared memory and on private arrays as those of one thread.
 void privatise_atomics(const Lane& lane, llvm::ArrayRef<Table> tables);
 
-/// Clears the copies, and has the interior use them. Returns whether they fit and are worth having.
+/// Lays the copies out from `memory` on, clears them, and has the interior use them. Returns whether they fit
+/// and are worth having.
 llvm::Value* open_tables(Entry& entry, llvm::ArrayRef<Table> tables, llvm::Value* memory);
 
 /// Folds the copies into the buffers, if `are_open`.

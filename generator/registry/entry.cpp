@@ -86,11 +86,12 @@ class EntryWriter {
         parameter.element.size, parameter.rank);
   }
 
-  static std::string slot(const Slot& slot) {
-    return formatv("{0}, {1}, {2}, {3}, {4}, {5}, {6}", view(slot.name),
+  [[nodiscard]] std::string slot(const Slot& slot) const {
+    return formatv("{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}", view(slot.name),
                    enumerator("detail::SlotKind", slot.kind), slot.offset, slot.element.size,
                    slot.element.alignment, enumerator("detail::Number", slot.element.number),
-                   slot.is_read_only);
+                   slot.is_read_only,
+                   llvm::is_contained(kernel_.cpu.table_slots, &slot - source_.slots.data()));
   }
 
   static std::string parameter(const Parameter& parameter) {
@@ -100,10 +101,9 @@ class EntryWriter {
   }
 
   static std::string variant(const CpuVariant& variant) {
-    return formatv("::kiln::detail::InstructionSet::{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}",
-                   variant.target->name, variant.entry->getName(), variant.plan.gang.width(),
-                   variant.plan.gang.rows, variant.plan.tile_width, variant.plan.streamed_tile_width,
-                   variant.plan.has_costly_boxes, variant.scratch_bytes);
+    return formatv("::kiln::detail::InstructionSet::{0}, {1}, {2}, {3}, {4}, {5}, {6}", variant.target->name,
+                   variant.entry->getName(), variant.plan.gang.width(), variant.plan.gang.rows,
+                   variant.plan.tile_width, variant.plan.streamed_tile_width, variant.scratch_bytes);
   }
 
   static std::string cuda_argument(const detail::CudaArgument& argument) {
@@ -136,30 +136,31 @@ class EntryWriter {
       shared_bytes = llvm::alignTo(shared_bytes, variable.alignment) + variable.size;
     for (const CpuVariant& one : kernel_.cpu.variants) function("CpuEntry", one.entry);
     definitions_ += formatv("inline constinit std::atomic<float> {0}_measured;\n", kernel_.symbol);
-    const std::string fields =
-        record({{"identity", view(source_.identity)},
-                {"layouts", array("::kiln::detail::ParameterLayout", "layouts", source_.parameters, layout)},
-                {"slots", array("::kiln::detail::Slot", "slots", source_.slots, slot)},
-                {"block_size", std::to_string(source_.block_size)},
-                {"group", triple(item.group)},
-                {"uses_groups", formatv("{0}", item.uses_groups)},
-                {"shared_bytes", std::to_string(shared_bytes)},
-                {"largest_id", triple(item.largest_id)},
-                {"largest_extent", triple(item.largest_extent)},
-                {"largest_group_id", triple(item.largest_group_id)},
-                {"infer_extent", function("InferExtent", kernel_.extent.function)},
-                {"why_no_extent", view(kernel_.extent.problem)},
-                {"touched_bytes", function("TouchedBytes", kernel_.bounds)},
-                {"failures", array("std::string_view", "failures", item.failures, view)},
-                {"reference", function("ReferenceInvoker", kernel_.symbol + "_reference")},
-                {"cpu", array("::kiln::detail::CpuVariant", "cpu", kernel_.cpu.variants, variant)},
-                {"instructions_per_item", std::to_string(kernel_.cpu.instructions_per_item)},
-                {"measured_nanoseconds_per_item", "&" + kernel_.symbol + "_measured"},
-                {"checked", checked_code()},
-                {"cuda_arguments", array("::kiln::detail::CudaArgument", "cuda_arguments",
-                                         kernel_.cuda.arguments, cuda_argument)},
-                {"cuda_variants", cuda_variants()},
-                {"cuda_hash", cuda_hash()}});
+    const std::string fields = record(
+        {{"identity", view(source_.identity)},
+         {"layouts", array("::kiln::detail::ParameterLayout", "layouts", source_.parameters, layout)},
+         {"slots",
+          array("::kiln::detail::Slot", "slots", source_.slots, std::bind_front(&EntryWriter::slot, this))},
+         {"block_size", std::to_string(source_.block_size)},
+         {"group", triple(item.group)},
+         {"uses_groups", formatv("{0}", item.uses_groups)},
+         {"shared_bytes", std::to_string(shared_bytes)},
+         {"largest_id", triple(item.largest_id)},
+         {"largest_extent", triple(item.largest_extent)},
+         {"largest_group_id", triple(item.largest_group_id)},
+         {"infer_extent", function("InferExtent", kernel_.extent.function)},
+         {"why_no_extent", view(kernel_.extent.problem)},
+         {"touched_bytes", function("TouchedBytes", kernel_.bounds)},
+         {"failures", array("std::string_view", "failures", item.failures, view)},
+         {"reference", function("ReferenceInvoker", kernel_.symbol + "_reference")},
+         {"cpu", array("::kiln::detail::CpuVariant", "cpu", kernel_.cpu.variants, variant)},
+         {"instructions_per_item", std::to_string(kernel_.cpu.instructions_per_item)},
+         {"measured_nanoseconds_per_item", "&" + kernel_.symbol + "_measured"},
+         {"checked", checked_code()},
+         {"cuda_arguments",
+          array("::kiln::detail::CudaArgument", "cuda_arguments", kernel_.cuda.arguments, cuda_argument)},
+         {"cuda_variants", cuda_variants()},
+         {"cuda_hash", cuda_hash()}});
     definitions_ +=
         formatv("inline constexpr ::kiln::detail::KernelCode {0}_code = {1};\n", kernel_.symbol, fields);
     return kernel_.symbol + "_code";

@@ -20,7 +20,9 @@ namespace {
 constexpr Nanoseconds worth_sharing{1300};
 constexpr Nanoseconds per_item_instruction{0.01F};
 constexpr Nanoseconds shortest_tile{300}, shortest_reducing_tile{600};
-constexpr Nanoseconds per_tile{50}, per_costly_tile{30000};
+constexpr Nanoseconds per_tile{50};
+/// Folding a table back takes an atomic for each element, on lines that other threads want too.
+constexpr Nanoseconds per_table{30000}, per_table_byte{2};
 constexpr float most_tiles = 512;
 
 class alignas(block_alignment) Launch {
@@ -62,10 +64,12 @@ class alignas(block_alignment) Launch {
   /// one launch is cut as the next is, and finds its data in the same caches.
   [[nodiscard]] float best_count(Nanoseconds expected, float least_each) const {
     const auto workers = static_cast<float>(worker_count());
-    const float each =
-        std::sqrt(expected / workers / (runner_.variant().has_costly_boxes ? per_costly_tile : per_tile));
-    return workers * static_cast<float>(
-                         std::bit_floor(static_cast<unsigned>(std::clamp(each, least_each, most_tiles))));
+    const auto table_bytes = static_cast<float>(runner_.table_bytes());
+    const Nanoseconds cost = table_bytes != 0 ? per_table + per_table_byte * table_bytes : per_tile;
+    float each = std::clamp(std::sqrt(expected / workers / cost), least_each, most_tiles);
+    // A box with fewer items than its tables have bytes may not be worth them.
+    if (table_bytes != 0) each = std::clamp(items_ / workers / table_bytes, 1.0F, each);
+    return workers * static_cast<float>(std::bit_floor(static_cast<unsigned>(each)));
   }
 
   void run_tile(std::int64_t index) const { runner_.run(index, tiles_[index]); }

@@ -27,6 +27,20 @@ bool outgrows_the_cache(const Call& call) {
   return bytes > cache + cache / 2;
 }
 
+/// Zero if any of them is too large for every box of the launch.
+std::size_t bytes_of_tables(const Call& call) {
+  const auto items = static_cast<std::size_t>(volume(call.extent().size));
+  std::size_t total = 0;
+  for (const Slot& slot : call.code().slots) {
+    if (!slot.is_table) continue;
+    const std::size_t length = call.read<RawSpan>(slot).size;
+    if (length * slot.element_size > largest_table_bytes || length > items / items_for_each_table_element)
+      return 0;
+    total += round_up(length * slot.element_size, block_alignment);
+  }
+  return total;
+}
+
 }  // namespace
 
 const CpuVariant& choose_variant(const KernelRegistrationInfo& info) {
@@ -42,12 +56,13 @@ Runner::Runner(const Call& call, Outcome& outcome)
     : call_(&call),
       outcome_(&outcome),
       variant_(&choose_variant(call.info())),
-      scratch_bytes_(variant_->scratch_bytes + launch_sized_bytes(call)),
+      table_bytes_(bytes_of_tables(call)),
+      scratch_bytes_(variant_->scratch_bytes + launch_sized_bytes(call) + table_bytes_),
       streams_(outgrows_the_cache(call)) {}
 
 void Runner::run(std::int64_t order, const Box& box) const {
   if (outcome_->has_failed()) return;
-  // Large private arrays go on the heap, since a worker's stack is small.
+  // Large private arrays and tables go on the heap, since a worker's stack is small.
   Page on_stack;
   std::unique_ptr<Page[]> on_heap;
   if (scratch_bytes_ > sizeof on_stack)

@@ -17,6 +17,8 @@ class Runner {
   [[nodiscard]] int tile_width() const {
     return streams_ ? variant_->streamed_tile_width : variant_->tile_width;
   }
+  /// What each box may have to clear, and fold back.
+  [[nodiscard]] std::size_t table_bytes() const { return table_bytes_; }
   /// Does nothing once an item has failed. Any thread may call this.
   void run(std::int64_t order, const Box& box) const;
 
@@ -24,7 +26,7 @@ class Runner {
   const Call* call_;
   Outcome* outcome_;
   const CpuVariant* variant_;
-  std::size_t scratch_bytes_;
+  std::size_t table_bytes_, scratch_bytes_;
   bool streams_;
 };
 

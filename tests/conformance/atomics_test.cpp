@@ -181,4 +181,25 @@ TEST(Reductions, ASumIsAccurateAndTheSameEveryTime) {
                          [&] { device.launch<sum_plane>(plane, kiln::Buffer<float>(device, 2).span()); }));
 }
 
+KILN_KERNEL void count_twice(std::span<int> coarse, std::span<std::int64_t> fine) {
+  const std::uint32_t bits = scramble(kiln::thread_id().x);
+  kiln::atomic_add(coarse[bits % static_cast<std::uint32_t>(coarse.size())], 1);
+  kiln::atomic_add(fine[bits % static_cast<std::uint32_t>(fine.size())], 2);
+}
+
+TEST(Atomics, HistogramsOfAnySize) {
+  constexpr int count = 300'007;
+  for (const std::uint32_t bins : {5U, 6151U, 20'011U, 600'000U}) {
+    std::vector<int> coarse(77), wanted_coarse(77);
+    std::vector<std::int64_t> fine(bins), wanted_fine(bins);
+    kiln::launch<count_twice>(kiln::Extent{count}, coarse, fine);
+    for (int i = 0; i < count; ++i) {
+      ++wanted_coarse[scramble(i) % 77];
+      wanted_fine[scramble(i) % bins] += 2;
+    }
+    EXPECT_TRUE(agree(coarse, wanted_coarse));
+    EXPECT_TRUE(agree(fine, wanted_fine));
+  }
+}
+
 }  // namespace

@@ -234,7 +234,7 @@ TEST(Memory, AGridStrideLoopVisitsEachElementOnce) {
     for (const int items : {1, 100, 256, 777}) {
       const Fenced<int> values(size, true);
       kiln::copy(counting(size), values.span);
-      // Only the smaller fits in a table of the thread's own.
+      // Only the smaller is worth a copy for each box.
       std::vector<int> totals(items % 2 == 0 ? 1 : 10'000);
       kiln::launch<stride_through>(kiln::Extent{items}, values.span, totals);
       EXPECT_EQ(totals.back(), size * (size - 1) / 2);

@@ -43,7 +43,7 @@ plant index_never_wraps analyse/shapes.cpp 'return fits ?' 'return fits || FAULT
 plant bounds_one_byte_too_strict analyse/bounds.cpp 'getInt64(access.size)' 'getInt64(access.size + FAULT)'
 plant waiting_lanes_overwritten cpu/vectorise.cpp '!is_full(written)' '!is_full(written) && !FAULT'
 plant idle_lanes_divide cpu/widen.cpp 'can_trap(instruction) && !is_full(mask)' 'can_trap(instruction) && !is_full(mask) && !FAULT'
-plant interior_one_row_too_far cpu/walk_rows.cpp 'number(count)' 'number(count - FAULT)'
+plant interior_one_row_too_far cpu/row_loops.cpp 'number(count)' 'number(count - FAULT)'
 plant stride_loop_tests_its_first_item cpu/unanimity.cpp 'is_upper_limit ? high' 'is_upper_limit && !FAULT ? high'
 plant late_row_keeps_its_idle_repeat cpu/share_window_rows.cpp 'is_late_, start, value' 'is_late_, FAULT ? value : start, value'
 plant constant_of_the_wrong_slot gpu/tuned_entry.cpp '  input.index, name);' '  input.index + FAULT, name);'

@@ -61,7 +61,13 @@ struct Slot {
   std::size_t element_alignment;
   Number number;
   bool is_read_only;
+  /// On the CPU, a box with enough items updates a copy of this buffer, at the end of its scratch memory.
+  bool is_table = false;
 };
+
+inline constexpr std::size_t largest_table_bytes = std::size_t{4} << 20;
+/// Fewer would not make up for clearing the copy and folding it back.
+inline constexpr std::size_t items_for_each_table_element = 2;
 
 /// Work items, counted from the launch's origin; whole groups for a kernel that uses groups.
 struct Box {
@@ -92,7 +98,7 @@ struct CpuVariant {
   int gang_width, gang_rows;
   int tile_width;  ///< If not zero, boxes should be about this wide and follow each other down the rows.
   int streamed_tile_width;  ///< Likewise, for a launch whose data will not stay in any cache.
-  bool has_costly_boxes;    ///< Each clears a table and folds it back, so there should be few.
+
   std::size_t scratch_bytes;
 };
 
