@@ -97,6 +97,12 @@ struct Item {
     return argument != nullptr && argument->getArgNo() < inputs.size() ? &inputs[argument->getArgNo()]
                                                                        : nullptr;
   }
+  /// The argument for a slot's value, address or length.
+  [[nodiscard]] llvm::Argument* argument(Input::Kind kind, int slot) const {
+    const auto found =
+        llvm::find_if(inputs, [&](const Input& input) { return input.kind == kind && input.index == slot; });
+    return function->getArg(found - inputs.begin());
+  }
   /// Whether an object is a private array or shared memory, which no other group can reach.
   [[nodiscard]] bool is_within_group(const llvm::Value* object) const {
     const Input* input = input_of(object);

@@ -5,7 +5,6 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/PostDominators.h>
-#include <llvm/IR/Module.h>
 
 namespace kiln::gen {
 namespace {
@@ -81,10 +80,7 @@ llvm::Function* derive_bounds(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> t
   if (accesses.empty() || !llvm::all_of(passing.conditions, has_only_thread_ids)) return nullptr;
 
   llvm::IRBuilder<> builder(item.function->getContext());
-  llvm::Type* pointer = builder.getPtrTy();
-  auto* function =
-      llvm::Function::Create(llvm::FunctionType::get(builder.getVoidTy(), {pointer, pointer, pointer}, false),
-                             llvm::Function::ExternalLinkage, symbol, item.function->getParent());
+  llvm::Function* function = add_host_function(item, builder.getVoidTy(), 3, symbol);
   builder.SetInsertPoint(llvm::BasicBlock::Create(builder.getContext(), "", function));
   llvm::Value* extent = function->getArg(1);
   Evaluator evaluator(analysis, builder, load_inputs(builder, item, function->getArg(0), extent));
@@ -102,12 +98,6 @@ llvm::Function* derive_bounds(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> t
   const auto limit = [&](llvm::Intrinsic::ID pick, llvm::Value* a, llvm::Value* b) {
     return builder.CreateBinaryIntrinsic(pick, a, b);
   };
-  const auto saturate = [&](llvm::Value* wide) {
-    wide = limit(llvm::Intrinsic::smin, wide, llvm::ConstantInt::getSigned(wide->getType(), INT64_MAX / 2));
-    return builder.CreateTrunc(
-        limit(llvm::Intrinsic::smax, wide, llvm::ConstantInt::getSigned(wide->getType(), INT64_MIN / 2)),
-        builder.getInt64Ty());
-  };
   std::map<int, Span> touched;
   for (const Access& access : accesses) {
     llvm::Value* is_reached = certain.lookup(access.instruction->getParent());
@@ -115,8 +105,10 @@ llvm::Function* derive_bounds(LinearAnalysis& analysis, llvm::ArrayRef<IdTest> t
     // An index that wraps is checked for the items at which it does not.
     const IdBox box = evaluator.narrow(past, access.offset->provided);
     llvm::Value* happens = builder.CreateAnd(is_reached, builder.CreateICmpSLT(box[0].begin, box[0].end));
-    llvm::Value* first = saturate(evaluator.extreme(*access.offset, box, /*is_greatest=*/false));
-    llvm::Value* last = saturate(evaluator.extreme(*access.offset, box, /*is_greatest=*/true));
+    llvm::Value* first =
+        saturate(builder, evaluator.extreme(*access.offset, box, /*is_greatest=*/false), INT64_MAX / 2);
+    llvm::Value* last =
+        saturate(builder, evaluator.extreme(*access.offset, box, /*is_greatest=*/true), INT64_MAX / 2);
     Span& all =
         touched.try_emplace(access.slot, Span{builder.getInt64(INT64_MAX), builder.getInt64(INT64_MIN)})
             .first->second;

@@ -4,6 +4,21 @@
 
 namespace kiln::gen {
 
+llvm::Function* add_host_function(const Item& item, llvm::Type* result, unsigned pointers,
+                                  const llvm::Twine& symbol) {
+  const llvm::SmallVector<llvm::Type*> parameters(pointers, llvm::PointerType::get(result->getContext(), 0));
+  return llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
+                                llvm::Function::ExternalLinkage, symbol, item.function->getParent());
+}
+
+llvm::Value* saturate(llvm::IRBuilder<>& builder, llvm::Value* wide, std::int64_t limit) {
+  wide = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, wide,
+                                       llvm::ConstantInt::getSigned(wide->getType(), limit));
+  wide = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smax, wide,
+                                       llvm::ConstantInt::getSigned(wide->getType(), -limit));
+  return builder.CreateTrunc(wide, builder.getInt64Ty());
+}
+
 std::array<llvm::Value*, 3> load_triple(llvm::IRBuilder<>& builder, llvm::Value* object, std::size_t offset) {
   std::array<llvm::Value*, 3> values{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -120,16 +135,7 @@ llvm::Value* Evaluator::evaluate(const llvm::SCEV* expression) {
 llvm::Value* Evaluator::crossing(std::int64_t slope, llvm::Value* constant) {
   // Rising, it holds from -floor(constant / slope); falling, until floor(constant / -slope).
   const std::int64_t divisor = std::abs(slope);
-  const auto saturate = [&](llvm::Value* wide) {
-    const auto limit = [&](std::int64_t value) {
-      return llvm::ConstantInt::getSigned(wide->getType(), value);
-    };
-    wide = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, wide, limit(INT64_MAX - divisor));
-    return builder_.CreateTrunc(
-        builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, wide, limit(divisor - INT64_MAX)),
-        builder_.getInt64Ty());
-  };
-  llvm::Value* quotient = saturate(constant);
+  llvm::Value* quotient = saturate(builder_, constant, INT64_MAX - divisor);
   if (divisor != 1) {
     llvm::Value* bias = builder_.CreateAnd(builder_.CreateAShr(quotient, 63), divisor - 1);
     quotient = builder_.CreateSDiv(builder_.CreateSub(quotient, bias), builder_.getInt64(divisor));

@@ -15,6 +15,13 @@ struct Span {
 };
 using IdBox = std::array<Span, 3>;
 
+/// Adds a function of this many pointers beside the item's, for the runtime to call.
+llvm::Function* add_host_function(const Item& item, llvm::Type* result, unsigned pointers,
+                                  const llvm::Twine& symbol);
+
+/// An i128 as an i64, kept within `limit` of zero.
+llvm::Value* saturate(llvm::IRBuilder<>& builder, llvm::Value* wide, std::int64_t limit);
+
 /// Loads the item's arguments that come from the argument block and the Extent; the rest are null.
 /// `extent` may be null if no value that depends on it is needed.
 std::vector<llvm::Value*> load_inputs(llvm::IRBuilder<>& builder, const Item& item, llvm::Value* block,

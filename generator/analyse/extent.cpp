@@ -4,7 +4,6 @@
 #include "support/diagnostic.hpp"
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/IR/Module.h>
 
 namespace kiln::gen {
 namespace {
@@ -63,21 +62,13 @@ class ExtentFinder {
     return -1;
   }
 
-  [[nodiscard]] llvm::Argument* argument(Input::Kind kind, int slot) const {
-    const auto found = llvm::find_if(
-        item_.inputs, [&](const Input& input) { return input.kind == kind && input.index == slot; });
-    return item_.function->getArg(found - item_.inputs.begin());
-  }
-
   const llvm::SCEV* expression(llvm::Argument* size) { return analysis_.of(size).value().constant; }
 
   /// Starts the function. `write` gives each axis its size, and returns whether they are valid.
   void emit(
       llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&, Evaluator&, std::array<llvm::Value*, 3>&)> write) {
     llvm::IRBuilder<> builder(item_.function->getContext());
-    rule_.function = llvm::Function::Create(
-        llvm::FunctionType::get(builder.getInt8Ty(), {builder.getPtrTy(), builder.getPtrTy()}, false),
-        llvm::Function::ExternalLinkage, symbol_, item_.function->getParent());
+    rule_.function = add_host_function(item_, builder.getInt8Ty(), 2, symbol_);
     builder.SetInsertPoint(llvm::BasicBlock::Create(builder.getContext(), "", rule_.function));
     Evaluator evaluator(analysis_, builder, load_inputs(builder, item_, rule_.function->getArg(0), nullptr));
     std::array<llvm::Value*, 3> sizes = {builder.getInt64(1), builder.getInt64(1), builder.getInt64(1)};
@@ -137,10 +128,10 @@ class ExtentFinder {
   }
 
   [[nodiscard]] Sizes own_sizes(int slot) const {
-    if (item_.dimensions == 1) return {argument(Input::Kind::length, slot)};
+    if (item_.dimensions == 1) return {item_.argument(Input::Kind::length, slot)};
     Sizes sizes;
     for (int place = slots_[slot].view_rank; place > 0; --place)
-      sizes.push_back(argument(Input::Kind::value, slot + place));
+      sizes.push_back(item_.argument(Input::Kind::value, slot + place));
     return sizes;
   }
 
@@ -169,7 +160,7 @@ class ExtentFinder {
       if (parameter.kind != ParameterKind::scalar || parameter.is_enumeration ||
           (number != Number::signed_integer && number != Number::unsigned_integer))
         continue;
-      scalars.push_back(argument(Input::Kind::value, slot));
+      scalars.push_back(item_.argument(Input::Kind::value, slot));
       product.insert(0, product.empty() ? parameter.name : parameter.name + " * ");
     }
     if (item_.dimensions == 1 || std::ssize(scalars) != item_.dimensions) return false;
@@ -184,7 +175,7 @@ class ExtentFinder {
         sizes[axis] = evaluator.evaluate(expression(size));
         items = builder.CreateMul(builder.CreateSExt(sizes[axis], exact), items);
       }
-      llvm::Value* length = evaluator.evaluate(expression(argument(Input::Kind::length, *buffer)));
+      llvm::Value* length = evaluator.evaluate(expression(item_.argument(Input::Kind::length, *buffer)));
       return builder.CreateICmpEQ(items, builder.CreateZExt(length, exact));
     });
     return true;

@@ -46,8 +46,7 @@ bool is_visible(const llvm::Instruction& instruction, const Item& item) {
     return false;
   const llvm::Value* pointer = accessed_pointer(const_cast<llvm::Instruction&>(instruction));
   if (pointer == nullptr) return true;
-  llvm::SmallVector<const llvm::Value*> objects;
-  llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+  const auto objects = objects_behind(pointer);
   return !llvm::all_of(objects, [&](const llvm::Value* object) { return item.is_within_group(object); });
 }
 

@@ -5,6 +5,7 @@
 #include "support/passes.hpp"
 
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kiln::gen {

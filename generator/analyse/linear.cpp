@@ -14,6 +14,28 @@ constexpr unsigned exact_bits = 128;
 /// Long chains of wrapping arithmetic are hashes, not indices.
 constexpr std::size_t most_conditions = 16;
 
+/// A pointer that each repeat of a loop moves by a constant, as in a range-based `for`.
+struct PointerWalk {
+  const llvm::Loop* loop;
+  llvm::Value* first;
+  std::int64_t step;
+};
+
+std::optional<PointerWalk> as_walk(const llvm::Value& pointer, const llvm::LoopInfo& loops) {
+  const auto* phi = llvm::dyn_cast<llvm::PHINode>(&pointer);
+  if (phi == nullptr || !loops.isLoopHeader(phi->getParent())) return std::nullopt;
+  const llvm::Loop* loop = loops.getLoopFor(phi->getParent());
+  llvm::BasicBlock* entering = nullptr;
+  llvm::BasicBlock* latch = nullptr;
+  llvm::APInt step(64, 0);
+  if (!loop->getIncomingAndBackEdge(entering, latch) ||
+      phi->getIncomingValueForBlock(latch)->stripAndAccumulateConstantOffsets(phi->getDataLayout(), step,
+                                                                              true) != phi ||
+      step.isZero())
+    return std::nullopt;
+  return PointerWalk{loop, phi->getIncomingValueForBlock(entering), step.getSExtValue()};
+}
+
 }  // namespace
 
 std::optional<std::int64_t> as_constant(const llvm::SCEV* expression) {
@@ -30,6 +52,10 @@ llvm::Type* accessed_type(llvm::Instruction& instruction) {
   if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction))
     return instruction.getOperand(1)->getType();
   return llvm::getLoadStoreType(&instruction);
+}
+
+std::int64_t accessed_bytes(llvm::Instruction& instruction) {
+  return static_cast<std::int64_t>(instruction.getDataLayout().getTypeStoreSize(accessed_type(instruction)));
 }
 
 std::optional<std::int64_t> FunctionFacts::distance(llvm::Instruction& from, llvm::Instruction& to) {
@@ -287,14 +313,23 @@ std::optional<Access> LinearAnalysis::access(llvm::Instruction& instruction) {
   const llvm::DataLayout& layout = instruction.getDataLayout();
   llvm::MapVector<llvm::Value*, llvm::APInt> indices;
   llvm::APInt constant(64, 0);
-  while (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(pointer)) {
-    if (!step->collectOffset(layout, 64, indices, constant)) return std::nullopt;
-    pointer = step->getOperand(0);
+  Linear start;
+  for (;;) {
+    if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(pointer)) {
+      if (!step->collectOffset(layout, 64, indices, constant)) return std::nullopt;
+      pointer = step->getOperand(0);
+    } else if (const auto walk = as_walk(*pointer, loops_)) {
+      start.terms.emplace_back(Variable{.loop = walk->loop}, number(walk->step));
+      pointer = walk->first;
+    } else {
+      break;
+    }
   }
   const Slot* slot = item_.slot_at(pointer);
   if (slot == nullptr || slot->kind != SlotKind::buffer) return std::nullopt;
+  // Other passes could not tell which stores such a pointer meets.
+  if (!start.terms.empty() && !slot->is_read_only) return std::nullopt;
 
-  Linear start;
   start.constant = algebra_.getConstant(constant);
   Access result{&instruction, item_.input_of(pointer)->index, start, start,
                 layout.getTypeStoreSize(accessed_type(instruction))};

@@ -139,5 +139,6 @@ std::optional<std::int64_t> as_constant(const llvm::SCEV* expression);
 /// The address that a load, store or atomic uses; null for any other instruction.
 llvm::Value* accessed_pointer(llvm::Instruction& instruction);
 llvm::Type* accessed_type(llvm::Instruction& instruction);
+std::int64_t accessed_bytes(llvm::Instruction& instruction);
 
 }  // namespace kiln::gen

@@ -80,8 +80,7 @@ void rejoin_copies(llvm::Function& function) {
     llvm::Instruction* joined = first->clone();
     for (const llvm::Value* copy : phi->incoming_values()) joined->andIRFlags(copy);
     joined->insertInto(phi->getParent(), phi->getParent()->getFirstInsertionPt());
-    phi->replaceAllUsesWith(joined);
-    phi->eraseFromParent();
+    replace_and_erase(*phi, joined);
   }
 }
 

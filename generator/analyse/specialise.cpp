@@ -1,6 +1,7 @@
 #include "analyse/specialise.hpp"
 
 #include "analyse/updates.hpp"
+#include "support/passes.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -17,8 +18,7 @@ Uses uses_of_buffers(const Item& item) {
   for (llvm::Instruction& instruction : llvm::instructions(*item.function)) {
     const llvm::Value* pointer = accessed_pointer(instruction);
     if (pointer == nullptr) continue;
-    llvm::SmallVector<const llvm::Value*> objects;
-    llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+    const auto objects = objects_behind(pointer);
     for (const llvm::Value* object : objects) {
       if (!llvm::isa<llvm::Argument, llvm::AllocaInst, llvm::Constant>(object)) return {};
       const Slot* slot = item.slot_at(object);

@@ -5,6 +5,7 @@
 #include "cpu/nearby.hpp"
 #include "cpu/transpose.hpp"
 #include "support/diagnostic.hpp"
+#include "support/passes.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
@@ -25,7 +26,7 @@ Pattern pattern_of(llvm::Instruction& access, const Shapes& shapes, const Shapes
             "Each item locks memory. If the result goes unused and the buffer gets no other kind of access, "
             "each thread can update a copy of its own."};
   }
-  const auto size = static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(accessed_type(access)));
+  const std::int64_t size = accessed_bytes(access);
   if (stride == 0) return {"uniform"};
   if (stride == size || stride == -size) return {"contiguous"};
   if (runs_down_columns(access, shapes, columns))
@@ -51,13 +52,12 @@ std::string name_of(const Item& item, const llvm::Value* object) {
 }  // namespace
 
 void note_accesses(const Lane& lane, llvm::Function& function, const Gang& gang, AccessNotes& notes) {
-  const Shapes shapes(function, shapes_of(lane.steps(1, 1)));
-  const Shapes columns(function, column_shapes_of(lane.steps(1, 1)));
+  const Shapes shapes = lane.shapes(function);
+  const Shapes columns = lane.column_shapes(function);
   for (llvm::Instruction& access : llvm::instructions(function)) {
     const llvm::Value* pointer = accessed_pointer(access);
     if (pointer == nullptr) continue;
-    llvm::SmallVector<const llvm::Value*> objects;
-    llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+    const auto objects = objects_behind(pointer);
     const Location where = nearest_line(access, *lane.item.declaration);
     const auto [pattern, advice] = pattern_of(access, shapes, columns, gang);
     for (const llvm::Value* object : objects) {

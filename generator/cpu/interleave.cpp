@@ -10,17 +10,13 @@ namespace {
 constexpr int most_neighbours = 4;
 constexpr int furthest_move = 300;
 
-std::int64_t bytes_of(llvm::Instruction& access) {
-  return static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(accessed_type(access)));
-}
-
 }  // namespace
 
 bool InterleaveFinder::may_conflict(llvm::Instruction& access, llvm::Instruction& other) {
   if (!other.mayReadOrWriteMemory() || !(access.mayWriteToMemory() || other.mayWriteToMemory())) return false;
   if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(other) || runs_per_item(other)) return true;
   if (const auto bytes = facts_.distance(access, other))
-    return *bytes > -bytes_of(other) && *bytes < bytes_of(access);
+    return *bytes > -accessed_bytes(other) && *bytes < accessed_bytes(access);
   const auto* first = llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(accessed_pointer(access)));
   const auto* second = llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(accessed_pointer(other)));
   return first == nullptr || second == nullptr || first == second ||
@@ -32,7 +28,7 @@ Interleaved InterleaveFinder::gather(llvm::Instruction& anchor, int factor,
   const auto next = [&](llvm::Instruction* from) {
     return llvm::isa<llvm::LoadInst>(anchor) ? from->getNextNode() : from->getPrevNode();
   };
-  const std::int64_t size = bytes_of(anchor);
+  const std::int64_t size = accessed_bytes(anchor);
   std::map<std::int64_t, llvm::Instruction*> members = {{0, &anchor}};
   std::vector<llvm::Instruction*> passed;
   int steps = 0;
@@ -40,7 +36,7 @@ Interleaved InterleaveFinder::gather(llvm::Instruction& anchor, int factor,
        other = next(other)) {
     if (!other->mayReadOrWriteMemory()) continue;
     const bool is_alike = other->getOpcode() == anchor.getOpcode() && !runs_per_item(*other) &&
-                          !taken.contains(other) && bytes_of(*other) == size &&
+                          !taken.contains(other) && accessed_bytes(*other) == size &&
                           shapes_[other] == shapes_[&anchor] &&
                           shapes_[accessed_pointer(*other)] == shapes_[accessed_pointer(anchor)];
     const std::int64_t bytes = is_alike ? facts_.distance(anchor, *other).value_or(0) : 0;
@@ -68,11 +64,12 @@ std::vector<Interleaved> InterleaveFinder::find(llvm::BasicBlock& block, bool wi
   const auto start_group = [&](llvm::Instruction& access) {
     if (runs_per_item(access) || taken.contains(&access)) return;
     const auto stride = shapes_[accessed_pointer(access)].stride;
-    const std::int64_t factor = stride.value_or(0) / bytes_of(access);
-    if (!stride && llvm::isa<llvm::LoadInst>(access) && bytes_of(access) * most_neighbours <= 32) {
+    const std::int64_t factor = stride.value_or(0) / accessed_bytes(access);
+    if (!stride && llvm::isa<llvm::LoadInst>(access) && accessed_bytes(access) * most_neighbours <= 32) {
       Interleaved neighbours = gather(access, most_neighbours, taken);
       if (neighbours.members.size() > 1) groups.push_back(std::move(neighbours));
-    } else if (with_strides && factor > 1 && factor <= largest_factor && *stride % bytes_of(access) == 0) {
+    } else if (with_strides && factor > 1 && factor <= largest_factor &&
+               *stride % accessed_bytes(access) == 0) {
       groups.push_back(gather(access, static_cast<int>(factor), taken));
     }
   };

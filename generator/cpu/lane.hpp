@@ -39,6 +39,11 @@ struct Lane {
   }
   /// For a gang whose rows are `width` items wide, and `seats_per_row` seats apart.
   [[nodiscard]] std::vector<Steps> steps(int width, int seats_per_row) const;
+  /// Of the lane's function or one of its phases, along a row and down a column.
+  [[nodiscard]] Shapes shapes(llvm::Function& function) const { return {function, shapes_of(steps(1, 1))}; }
+  [[nodiscard]] Shapes column_shapes(llvm::Function& function) const {
+    return {function, column_shapes_of(steps(1, 1))};
+  }
 };
 
 /// Copies the item, taking for granted all that it is told, and readies the copy for vectorising.

@@ -197,7 +197,7 @@ class Skew {
   bool is_safe_and_shared() {
     const Values from_accumulators = with_dependants({accumulators_.begin(), accumulators_.end()});
     const Values from_rows = with_dependants(shared_rows_);
-    const Shapes shapes(function_, shapes_of(lane_.steps(1, 1)));
+    const Shapes shapes = lane_.shapes(function_);
     int shared_loads = 0;
     for (llvm::BasicBlock* block : loop_.blocks()) {
       for (llvm::Instruction& instruction : *block) {
@@ -231,7 +231,7 @@ class Skew {
 
 /// Then both rows reach each loop, and repeat it equally often.
 bool has_uniform_control(const Lane& lane) {
-  const Shapes shapes(*lane.item.function, shapes_of(lane.steps(1, 1)));
+  const Shapes shapes = lane.shapes(*lane.item.function);
   return llvm::all_of(instructions_of<llvm::BranchInst>(*lane.item.function), [&](llvm::BranchInst* branch) {
     return branch->isUnconditional() || shapes[branch->getCondition()].is_uniform();
   });

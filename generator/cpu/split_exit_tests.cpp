@@ -10,7 +10,7 @@ namespace kiln::gen {
 void split_exit_tests(const Lane& lane) {
   namespace pattern = llvm::PatternMatch;
   llvm::Function& function = *lane.item.function;
-  const Shapes shapes(function, shapes_of(lane.steps(1, 1)));
+  const Shapes shapes = lane.shapes(function);
   const FunctionFacts facts(function);
   for (llvm::BranchInst* branch : instructions_of<llvm::BranchInst>(function)) {
     llvm::BasicBlock* block = branch->getParent();

@@ -94,7 +94,7 @@ llvm::Value* Streamer::is_streaming() { return lanes_.builder.CreateIsNotNull(la
 bool Streamer::store(llvm::StoreInst& access) {
   llvm::IRBuilder<>& builder = lanes_.builder;
   llvm::Value* pointer = access.getPointerOperand();
-  const auto size = static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(accessed_type(access)));
+  const std::int64_t size = accessed_bytes(access);
   const std::int64_t vector_bytes = size * lanes_.gang.lanes;
   if (flag_ == nullptr || lanes_.gang.rows != 1 || lanes_.shapes[pointer].stride != size ||
       vector_bytes < 16 || vector_bytes * lanes_.gang.parts < line_bytes ||

@@ -1,5 +1,6 @@
 #include "cpu/transpose.hpp"
 
+#include "analyse/linear.hpp"
 #include "cpu/gathers.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -41,8 +42,7 @@ Vectors unzip_all(llvm::IRBuilder<>& builder, Vectors vectors, int lanes) {
 bool runs_down_columns(llvm::Instruction& access, const Shapes& shapes, const Shapes& columns) {
   const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&access);
   if (pointer == nullptr || runs_per_item(access)) return false;
-  const auto size =
-      static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&access)));
+  const std::int64_t size = accessed_bytes(access);
   return columns[pointer].stride == size && std::abs(shapes[pointer].stride.value_or(INT32_MAX)) >= 8 * size;
 }
 

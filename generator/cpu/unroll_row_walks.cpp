@@ -26,7 +26,7 @@ bool is_short_and_uniform(const llvm::Loop& loop, const Shapes& shapes) {
 /// Writes each walk's address as the start of the row, which the loop does not change, plus a count.
 bool mark_row_walks(const Lane& lane) {
   llvm::Function& function = *lane.item.function;
-  const Shapes shapes(function, shapes_of(lane.steps(1, 1)));
+  const Shapes shapes = lane.shapes(function);
   FunctionFacts facts(function);
   llvm::ScalarEvolution& algebra = facts.algebra;
   llvm::SCEVExpander expander(algebra, function.getDataLayout(), "");

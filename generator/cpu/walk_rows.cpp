@@ -65,7 +65,7 @@ class RowWalk final : public Walk {
   /// One item in a loop waits for its own sums. Rows hide that, unless they leave the loop at different
   /// times.
   static bool gains_from_rows(const Lane& lane) {
-    const Shapes shapes(*lane.item.function, shapes_of(lane.steps(1, 1)));
+    const Shapes shapes = lane.shapes(*lane.item.function);
     const FunctionFacts facts(*lane.item.function);
     const auto ends_alike = [&](const llvm::Loop* loop) {
       const llvm::BasicBlock* last = loop->getExitingBlock();
@@ -98,11 +98,8 @@ class RowWalk final : public Walk {
       gangs.tall = make(general_, {1, 1, gangs.tall_rows}, Fill::whole);
     }
     gangs.can_stream = !main.argument(*whole, Extra::streams)->use_empty();
-    if (!main.argument(*whole, Extra::stage)->use_empty()) {
-      const llvm::StoreInst* store = instructions_of<llvm::StoreInst>(*main.item.function).front();
-      gangs.staged_size = static_cast<std::int64_t>(
-          store->getDataLayout().getTypeStoreSize(store->getValueOperand()->getType()));
-    }
+    if (!main.argument(*whole, Extra::stage)->use_empty())
+      gangs.staged_size = accessed_bytes(*instructions_of<llvm::StoreInst>(*main.item.function).front());
     return gangs;
   }
 

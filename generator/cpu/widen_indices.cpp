@@ -144,14 +144,11 @@ void use_wide_ids(const Lane& lane, llvm::Function& function) {
 }  // namespace
 
 void widen_indices(const Lane& lane, llvm::Function& function) {
-  const std::vector<Steps> arguments = lane.steps(1, 1);
   restore_additions(function);
-  move_common_terms_to_bases(function, Shapes(function, shapes_of(arguments)));
+  move_common_terms_to_bases(function, lane.shapes(function));
   // Any other index stays narrow, which is what gathers want.
-  widen_where(function, Shapes(function, shapes_of(arguments)),
-              [](const Shape& shape) { return !shape.is_varying(); });
-  widen_where(function, Shapes(function, column_shapes_of(arguments)),
-              [](const Shape& shape) { return shape.stride == 1; });
+  widen_where(function, lane.shapes(function), [](const Shape& shape) { return !shape.is_varying(); });
+  widen_where(function, lane.column_shapes(function), [](const Shape& shape) { return shape.stride == 1; });
   use_wide_ids(lane, function);
   // Below AVX-512, only signed integers convert in one instruction.
   for (llvm::UIToFPInst* cast : instructions_of<llvm::UIToFPInst>(function))

@@ -9,15 +9,11 @@
 namespace kiln::gen {
 namespace {
 
-std::int64_t size_of(llvm::Instruction& access) {
-  return static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&access)));
-}
-
 bool is_owned(const llvm::Value* pointer) { return has_mark(pointer, owned_by_gang); }
 
 bool fits_one_gather(const Interleaved& neighbours) {
   const int count = neighbours.members.rbegin()->first + 1;
-  return count % 2 == 0 && count * size_of(*neighbours.anchor) <= 8;
+  return count % 2 == 0 && count * accessed_bytes(*neighbours.anchor) <= 8;
 }
 
 /// AVX-512 can permute 16-bit words across a whole register, but not bytes.
@@ -65,15 +61,15 @@ llvm::Value* MemoryWidener::load(llvm::LoadInst& access, llvm::Value* mask, int 
   llvm::IRBuilder<>& builder = lanes_.builder;
   llvm::Value* pointer = access.getPointerOperand();
   llvm::Type* type = lanes_.vector_of(access.getType());
-  const llvm::Align alignment(size_of(access));
+  const llvm::Align alignment(accessed_bytes(access));
   llvm::Value* zero = llvm::Constant::getNullValue(type);
   const auto contiguous = [&](llvm::Value* first, llvm::Value* active) -> llvm::Value* {
     if (is_full(mask) || is_owned(pointer)) return builder.CreateAlignedLoad(type, first, alignment);
     return builder.CreateMaskedLoad(type, first, alignment, active, zero);
   };
   const auto stride = lanes_.shapes[pointer].stride;
-  if (stride == size_of(access)) return contiguous(lanes_.scalar(pointer, row, part), mask);
-  if (stride == -size_of(access)) {
+  if (stride == accessed_bytes(access)) return contiguous(lanes_.scalar(pointer, row, part), mask);
+  if (stride == -accessed_bytes(access)) {
     llvm::Value* lowest = lanes_.offset(lanes_.scalar(pointer, row, part), *stride * (lanes_.gang.lanes - 1));
     return builder.CreateVectorReverse(contiguous(lowest, builder.CreateVectorReverse(mask)));
   }
@@ -84,7 +80,7 @@ void MemoryWidener::store(llvm::StoreInst& access, llvm::Value* mask, int row, i
   llvm::IRBuilder<>& builder = lanes_.builder;
   llvm::Value* pointer = access.getPointerOperand();
   llvm::Value* value = lanes_.vector(access.getValueOperand(), row, part);
-  const llvm::Align alignment(size_of(access));
+  const llvm::Align alignment(accessed_bytes(access));
   const auto contiguous = [&](llvm::Value* values, llvm::Value* first, llvm::Value* active) {
     if (is_full(mask)) {
       builder.CreateAlignedStore(values, first, alignment);
@@ -96,8 +92,8 @@ void MemoryWidener::store(llvm::StoreInst& access, llvm::Value* mask, int row, i
     }
   };
   const auto stride = lanes_.shapes[pointer].stride;
-  if (stride == size_of(access)) return contiguous(value, lanes_.scalar(pointer, row, part), mask);
-  if (stride == -size_of(access)) {
+  if (stride == accessed_bytes(access)) return contiguous(value, lanes_.scalar(pointer, row, part), mask);
+  if (stride == -accessed_bytes(access)) {
     llvm::Value* lowest = lanes_.offset(lanes_.scalar(pointer, row, part), *stride * (lanes_.gang.lanes - 1));
     llvm::Value* reversed = builder.CreateVectorReverse(value);
     return contiguous(reversed, lowest, builder.CreateVectorReverse(mask));
@@ -109,7 +105,7 @@ void MemoryWidener::store(llvm::StoreInst& access, llvm::Value* mask, int row, i
 void MemoryWidener::load_together(const Interleaved& group, const Mask& mask) {
   llvm::IRBuilder<>& builder = lanes_.builder;
   const int lanes = lanes_.gang.lanes;
-  const std::int64_t size = size_of(*group.anchor);
+  const std::int64_t size = accessed_bytes(*group.anchor);
   llvm::Type* word = builder.getIntNTy(size * 8);
   const int length = (lanes - 1) * group.factor + group.members.rbegin()->first + 1;
   std::map<std::pair<int, int>, llvm::Value*> wide;
@@ -154,7 +150,7 @@ void MemoryWidener::load_together(const Interleaved& group, const Mask& mask) {
 void MemoryWidener::store_together(const Interleaved& group, const Mask& mask) {
   llvm::IRBuilder<>& builder = lanes_.builder;
   const int lanes = lanes_.gang.lanes;
-  const std::int64_t size = size_of(*group.anchor);
+  const std::int64_t size = accessed_bytes(*group.anchor);
   llvm::Type* words = lanes_.vector_of(builder.getIntNTy(size * 8));
   lanes_.for_each_copy(lanes_.shapes[group.anchor], [&](int row, int part) {
     llvm::SmallVector<llvm::Value*> columns(group.factor, llvm::Constant::getNullValue(words));
@@ -177,7 +173,7 @@ void MemoryWidener::store_together(const Interleaved& group, const Mask& mask) {
 /// A gather costs by the element, so each lane loads its neighbours as one.
 void MemoryWidener::load_neighbours(const Interleaved& group, const Mask& mask) {
   llvm::IRBuilder<>& builder = lanes_.builder;
-  const std::int64_t size = size_of(*group.anchor);
+  const std::int64_t size = accessed_bytes(*group.anchor);
   const Shape shape = lanes_.shapes[group.anchor];
   llvm::Value* pointer = group.anchor->getOperand(0);
   llvm::Type* word = builder.getIntNTy(size * 8);
@@ -225,10 +221,10 @@ void MemoryWidener::widen(llvm::Instruction& access, const Mask& mask) {
       llvm::Value* pointer = lanes_.safe_pointer(llvm::getLoadStorePointerOperand(&access),
                                                  llvm::getLoadStoreType(&access), mask, shape, row);
       if (as_load != nullptr)
-        return lanes_.builder.CreateAlignedLoad(access.getType(), pointer, llvm::Align(size_of(access)),
-                                                access.getName());
+        return lanes_.builder.CreateAlignedLoad(access.getType(), pointer,
+                                                llvm::Align(accessed_bytes(access)), access.getName());
       return lanes_.builder.CreateAlignedStore(lanes_.scalar(access.getOperand(0), row), pointer,
-                                               llvm::Align(size_of(access)));
+                                               llvm::Align(accessed_bytes(access)));
     }
     llvm::Value* active = lanes_.mask_for(mask, shape, row, part);
     if (as_load != nullptr) return load(*as_load, active, row, part);

@@ -89,8 +89,7 @@ class SpaceSeparator {
 }  // namespace
 
 llvm::SmallVector<const llvm::Value*> targets_of(const llvm::Value& pointer) {
-  llvm::SmallVector<const llvm::Value*> targets;
-  llvm::getUnderlyingObjects(&pointer, targets, nullptr, /*MaxLookup=*/0);
+  auto targets = objects_behind(&pointer);
   llvm::erase_if(targets, llvm::IsaPred<llvm::ConstantPointerNull, llvm::UndefValue>);
   return targets;
 }

@@ -10,8 +10,7 @@ namespace {
 
 void lower_alignment(llvm::AllocaInst& variable, llvm::Align alignment) {
   const auto may_reach = [&](const llvm::Value* pointer) {
-    llvm::SmallVector<const llvm::Value*> objects;
-    llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+    const auto objects = objects_behind(pointer);
     return llvm::is_contained(objects, &variable);
   };
   const auto lower = [&](auto* access) {

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/InstIterator.h>
@@ -47,6 +48,13 @@ inline llvm::BasicBlock::iterator just_after(llvm::Value& value) {
 inline void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
   old.replaceAllUsesWith(replacement);
   old.eraseFromParent();
+}
+
+/// All that a pointer may point into, through any phis and selects.
+inline llvm::SmallVector<const llvm::Value*> objects_behind(const llvm::Value* pointer) {
+  llvm::SmallVector<const llvm::Value*> objects;
+  llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+  return objects;
 }
 
 /// Looks through arrays, and through wrappers such as std::array.

@@ -2,8 +2,6 @@
 #include "analyse/evaluator.hpp"
 #include "tune/steps.hpp"
 
-#include <llvm/IR/Module.h>
-
 namespace kiln::gen {
 namespace {
 
@@ -35,10 +33,7 @@ class PlanWriter {
   /// Steps along X are known to keep the alignment, so the first thread's address stands for all.
   void require_aligned(LinearAnalysis& analysis, const Run& run, std::int64_t bytes) {
     Evaluator values = evaluator(analysis);
-    const auto is_buffer = [&](const Input& input) {
-      return input.kind == Input::Kind::address && input.index == run.slot;
-    };
-    llvm::Value* start = inputs_[llvm::find_if(item_.inputs, is_buffer) - item_.inputs.begin()];
+    llvm::Value* start = inputs_[item_.argument(Input::Kind::address, run.slot)->getArgNo()];
     llvm::Value* bits = builder_.CreateAdd(builder_.CreatePtrToInt(start, builder_.getInt64Ty()),
                                            values.evaluate(run.symbolic.constant));
     bits = builder_.CreateAdd(bits, builder_.CreateMul(first_x_, builder_.getInt64(run.stride)));
@@ -83,11 +78,8 @@ class PlanWriter {
 
 llvm::Function* write_plan(const Variant& variant, LinearAnalysis& whole, const Interior& interior,
                            LinearAnalysis& inner, const Demands& demands, const llvm::Twine& symbol) {
-  llvm::Module& module = *whole.item().function->getParent();
-  llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
-  auto* plan = llvm::Function::Create(
-      llvm::FunctionType::get(llvm::Type::getInt8Ty(module.getContext()), {pointer, pointer, pointer}, false),
-      llvm::Function::ExternalLinkage, symbol, module);
+  llvm::Function* plan =
+      add_host_function(whole.item(), llvm::Type::getInt8Ty(whole.item().function->getContext()), 3, symbol);
   PlanWriter writer(whole.item(), *plan);
   writer.narrow(whole, interior.conditions);
   for (const auto& [run, bytes] : demands.alignments) writer.require_aligned(inner, *run, bytes);

@@ -187,7 +187,7 @@ KILN_KERNEL void count_twice(std::span<int> coarse, std::span<std::int64_t> fine
   kiln::atomic_add(fine[bits % static_cast<std::uint32_t>(fine.size())], 2);
 }
 
-TEST(Atomics, HistogramsOfAnySize) {
+TEST(Atomics, TwoHistogramsOfUnlikeSizes) {
   constexpr int count = 300'007;
   for (const std::uint32_t bins : {5U, 6151U, 20'011U, 600'000U}) {
     std::vector<int> coarse(77), wanted_coarse(77);

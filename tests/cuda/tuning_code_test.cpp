@@ -68,6 +68,11 @@ TEST(TunedCode, SixteenPixelsTakeThreeLoadsAndOneStore) {
   EXPECT_EQ(wide(grey, "st.global"), 1);
 }
 
+TEST(TunedCode, ARangeBasedLoopLoadsEachStructAtOnce) {
+  EXPECT_EQ(wide(ptx_of<tuning::potential>("plain"), "ld.global"), 0);
+  EXPECT_GT(wide(ptx_of<tuning::potential>("tiled"), "ld.global.nc"), 0);
+}
+
 TEST(TunedCode, ATileOfAProductHasAQuarterOfTheLoads) {
   EXPECT_EQ(loads_for_each(ptx_of<tuning::product>("plain"), "fma.rn"), 2);
   EXPECT_EQ(loads_for_each(ptx_of<tuning::product>("tiled"), "fma.rn"), 0.5);

@@ -76,6 +76,17 @@ KILN_KERNEL void sine_of_constant(Out out, float edge) {
   out[i] = std::sin(i == 0 ? edge : 1.7F);
 }
 
+struct Charge {
+  float x, y, z, amount;
+};
+
+KILN_KERNEL void potential(std::span<const Charge> charges, Out out) {
+  const int i = kiln::thread_id().x;
+  float sum = 0;
+  for (const Charge& one : charges) sum += one.amount * (one.x * i + one.y) + one.z;
+  out[i] = sum;
+}
+
 KILN_KERNEL void divide(std::span<int> values, int divisor) { values[kiln::thread_id().x] /= divisor; }
 
 }  // namespace tuning

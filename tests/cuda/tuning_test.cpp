@@ -52,6 +52,21 @@ TEST(Tuning, EachLaunchGetsTheFirstVariantThatIsRightAndFillsTheGpu) {
   });
 }
 
+TEST(Tuning, ARangeBasedLoopNeedsItsStructsAligned) {
+  with_tuning("always", [] {
+    std::vector<float> numbers(4 * 9 + 1);
+    for (int index = 0; float& number : numbers) number = static_cast<float>(index++ % 7);
+    for (const int first : {0, 1}) {
+      const std::span charges(reinterpret_cast<const tuning::Charge*>(&numbers[first]), 9);
+      std::vector<float> out(1001), expected(out.size());
+      Device::reference().launch<tuning::potential>(charges, expected);
+      Device::cuda().launch<tuning::potential>(charges, out);
+      EXPECT_EQ(out, expected);
+      EXPECT_EQ(last_source().find("tuned") != std::string::npos, first == 0);
+    }
+  });
+}
+
 TEST(Tuning, OneSettingTurnsItOff) {
   std::vector<int> values(many, 9);
   with_tuning("off", [&] {
