@@ -19,8 +19,7 @@ void choose_math(const Item& item) {
 /// For buffers that turn out too large to be tables. Null unless the kernel has loops, which the general
 /// version would run slowly.
 std::unique_ptr<Walk> walk_without_tables(const Item& item, Specialisation known) {
-  if (known.tables.empty() || !known.has_loops || item.uses_groups || item.declaration->options.is_scalar())
-    return nullptr;
+  if (known.tables.empty() || !known.has_loops || item.uses_groups) return nullptr;
   known.tables.clear();
   return walk_rows(item, std::move(known));
 }
@@ -54,6 +53,7 @@ CpuCode generate_cpu(Item& item, const Machine& machine, llvm::StringRef symbol)
   run_step("choose-math", item.function, [&] { choose_math(item); });
   LinearAnalysis analysis(item);
   Specialisation known = specialise(analysis);
+  if (!item.uses_groups && item.declaration->options.is_scalar()) known.tables.clear();
   CpuCode code;
   for (const Table& table : known.tables) code.table_slots.push_back(item.inputs[table.argument].index);
   const auto without_tables = walk_without_tables(item, known);

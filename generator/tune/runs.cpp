@@ -5,6 +5,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 
+#include <numeric>
+
 namespace kiln::gen {
 namespace {
 
@@ -140,10 +142,13 @@ void widen_runs(llvm::ArrayRef<Run> runs, const Tile& tile,
                                               llvm::cast<llvm::Instruction>(copy));
       }
     }
+    // No launch could align an access that is wider than what a row or a repeat steps by.
+    std::int64_t step = run.stride * together;
+    for (const auto& [variable, coefficient] : run.symbolic.terms)
+      if (variable != Variable{}) step = std::gcd(step, as_constant(coefficient).value_or(0) % widest_access);
     std::int64_t widest = 0;
     for (Stretch& stretch : stretches)
-      if (!stretch.empty())
-        widest = std::max(widest, widen_stretch(std::move(stretch), run.size, run.stride * together));
+      if (!stretch.empty()) widest = std::max(widest, widen_stretch(std::move(stretch), run.size, step));
     if (widest != 0) demands.alignments.emplace_back(&run, widest);
   }
 }

@@ -64,11 +64,16 @@ class alignas(block_alignment) Launch {
   /// one launch is cut as the next is, and finds its data in the same caches.
   [[nodiscard]] float best_count(Nanoseconds expected, float least_each) const {
     const auto workers = static_cast<float>(worker_count());
-    const auto table_bytes = static_cast<float>(runner_.table_bytes());
-    const Nanoseconds cost = table_bytes != 0 ? per_table + per_table_byte * table_bytes : per_tile;
-    float each = std::clamp(std::sqrt(expected / workers / cost), least_each, most_tiles);
-    // A box with fewer items than its tables have bytes may not be worth them.
-    if (table_bytes != 0) each = std::clamp(items_ / workers / table_bytes, 1.0F, each);
+    const auto best_each = [&](Nanoseconds cost) {
+      return std::clamp(std::sqrt(expected / workers / cost), least_each, most_tiles);
+    };
+    float each = best_each(per_tile);
+    if (const auto& [bytes, least_volume] = runner_.tables(); bytes != 0) {
+      const float with_tables =
+          static_cast<float>(volume(whole_.end)) / static_cast<float>(least_volume) / workers;
+      if (with_tables >= least_each)
+        each = std::min(best_each(per_table + per_table_byte * static_cast<float>(bytes)), with_tables);
+    }
     return workers * static_cast<float>(std::bit_floor(static_cast<unsigned>(each)));
   }
 

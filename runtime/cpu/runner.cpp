@@ -27,18 +27,19 @@ bool outgrows_the_cache(const Call& call) {
   return bytes > cache + cache / 2;
 }
 
-/// Zero if any of them is too large for every box of the launch.
-std::size_t bytes_of_tables(const Call& call) {
-  const auto items = static_cast<std::size_t>(volume(call.extent().size));
-  std::size_t total = 0;
+Tables tables_of(const Call& call) {
+  const std::array<int, 3>& group = call.code().group;
+  const std::size_t unit = call.code().uses_groups ? group[0] * group[1] * group[2] : 1;
+  Tables tables;
   for (const Slot& slot : call.code().slots) {
     if (!slot.is_table) continue;
     const std::size_t length = call.read<RawSpan>(slot).size;
-    if (length * slot.element_size > largest_table_bytes || length > items / items_for_each_table_element)
-      return 0;
-    total += round_up(length * slot.element_size, block_alignment);
+    if (length * slot.element_size > largest_table_bytes) return {};
+    tables.bytes += round_up(length * slot.element_size, block_alignment);
+    tables.least_volume =
+        std::max<std::int64_t>(tables.least_volume, divide_up(length * items_for_each_table_element, unit));
   }
-  return total;
+  return tables;
 }
 
 }  // namespace
@@ -56,17 +57,19 @@ Runner::Runner(const Call& call, Outcome& outcome)
     : call_(&call),
       outcome_(&outcome),
       variant_(&choose_variant(call.info())),
-      table_bytes_(bytes_of_tables(call)),
-      scratch_bytes_(variant_->scratch_bytes + launch_sized_bytes(call) + table_bytes_),
+      tables_(tables_of(call)),
+      scratch_bytes_(variant_->scratch_bytes + launch_sized_bytes(call)),
       streams_(outgrows_the_cache(call)) {}
 
 void Runner::run(std::int64_t order, const Box& box) const {
   if (outcome_->has_failed()) return;
+  Size3 size{};
+  std::ranges::transform(box.end, box.begin, size.begin(), std::minus());
+  const std::size_t bytes = scratch_bytes_ + (volume(size) >= tables_.least_volume ? tables_.bytes : 0);
   // Large private arrays and tables go on the heap, since a worker's stack is small.
   Page on_stack;
   std::unique_ptr<Page[]> on_heap;
-  if (scratch_bytes_ > sizeof on_stack)
-    on_heap = std::make_unique_for_overwrite<Page[]>(scratch_bytes_ / sizeof(Page) + 1);
+  if (bytes > sizeof on_stack) on_heap = std::make_unique_for_overwrite<Page[]>(bytes / sizeof(Page) + 1);
   auto* scratch = reinterpret_cast<std::byte*>(on_heap ? on_heap.get() : &on_stack);
 
   const IeeeMode mode;

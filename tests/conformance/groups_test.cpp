@@ -207,4 +207,20 @@ TEST(Groups, AReductionIsFedOnBothSidesOfABarrier) {
   EXPECT_EQ(total, 512 + 3 * (511 * 512 / 2));
 }
 
+KILN_KERNEL_WITH(.group = {64})
+void count_neighbours(std::span<int> bins, kiln::Shared<std::uint32_t> keys) {
+  const int local = kiln::local_id().x;
+  keys[local] = scramble(kiln::thread_id().x);
+  kiln::barrier();
+  kiln::atomic_add(bins[keys[local ^ 1] % static_cast<std::uint32_t>(bins.size())], 1);
+}
+
+TEST(Groups, ALargeHistogramLiesApartFromSharedMemory) {
+  constexpr int items = 64 * 4000;
+  std::vector<int> bins(13'001), wanted(bins.size());
+  kiln::launch<count_neighbours>(kiln::Extent{items}, bins, kiln::Shared<std::uint32_t>(64));
+  for (int i = 0; i < items; ++i) ++wanted[scramble(i) % wanted.size()];
+  EXPECT_TRUE(agree(bins, wanted));
+}
+
 }  // namespace

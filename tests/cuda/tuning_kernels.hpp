@@ -87,6 +87,13 @@ KILN_KERNEL void potential(std::span<const Charge> charges, Out out) {
   out[i] = sum;
 }
 
+KILN_KERNEL void sum_of_triples(std::span<const std::array<float, 3>> triples, Out out) {
+  const int i = kiln::thread_id().x;
+  float sum = 0;
+  for (const auto& [a, b, c] : triples) sum += a * i + b + c;
+  out[i] = sum;
+}
+
 KILN_KERNEL void divide(std::span<int> values, int divisor) { values[kiln::thread_id().x] /= divisor; }
 
 }  // namespace tuning

@@ -67,6 +67,16 @@ TEST(Tuning, ARangeBasedLoopNeedsItsStructsAligned) {
   });
 }
 
+TEST(Tuning, StructsOfTwelveBytesNeedNoAlignment) {
+  with_tuning("always", [] {
+    const std::vector<std::array<float, 3>> triples(5, {0, 1, 2});
+    std::vector<float> out(1001);
+    Device::cuda().launch<tuning::sum_of_triples>(triples, out);
+    EXPECT_EQ(out, std::vector<float>(out.size(), 15));
+    EXPECT_THAT(last_source(), HasSubstr("tuned: tiled"));
+  });
+}
+
 TEST(Tuning, OneSettingTurnsItOff) {
   std::vector<int> values(many, 9);
   with_tuning("off", [&] {

@@ -113,6 +113,27 @@ TEST(Code, TheRowsOfAContractionShareTheirLoads) {
   EXPECT_THAT(gang, testing::ContainsRegex("gang of [4-8] rows"));
 }
 
+TEST(Code, TheLoopOfAContractionDoesNotSpill) {
+  const std::string code = Generated(R"(
+    KILN_KERNEL void k(std::span<const float> a, std::span<const float> b, std::span<float> c, int n) {
+      const auto [x, y, z] = kiln::thread_id();
+      float sum = 0;
+      for (int k = 0; k < n; ++k) sum += a[y * n + k] * b[k * n + x];
+      c[y * n + x] = sum;
+    })")
+                               .disassembly();
+  for (const std::string set : {"_avx2>:", "_avx512>:"}) {
+    const std::size_t start = code.find(set);
+    const std::string block =
+        block_richest_in(code.substr(start, code.find("Disassembly", start) - start), "vfmadd");
+    const std::string loop = block.substr(0, block.find("\tj"));
+    EXPECT_GE(occurrences(loop, "vfmadd"), 8) << set;
+    EXPECT_THAT(loop, testing::Not(
+                          testing::ContainsRegex("\\(%rsp\\), %[yz]mm|%[yz]mm[0-9]+, [-0-9a-fx]*\\(%rsp\\)")))
+        << set;
+  }
+}
+
 TEST(Code, MathIsInlined) {
   const std::string gang = main_gang(
       "KILN_KERNEL void k(Out v) { float& x = v[kiln::thread_id().x]; x = std::exp(x) + std::log(x); }");

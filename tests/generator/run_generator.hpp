@@ -13,6 +13,9 @@ class Generated {
   /// Empty if the run wrote no file with this extension.
   [[nodiscard]] std::string output(const std::string& extension) const;
 
+  /// Of the object file, with an empty line before each label.
+  [[nodiscard]] std::string disassembly() const;
+
   bool has_succeeded;
   std::string printed;
 

@@ -18,11 +18,13 @@ std::string in_namespace(const std::string& name, std::string_view text) {
 }
 
 /// The constants' macros reach no further, since all the sources of a batch share one file.
-std::string with_constants(const kiln::KernelRegistrationInfo& info, std::string_view source) {
+std::string with_constants(const kiln::KernelRegistrationInfo& info, std::string_view source) try {
   const auto constants = kiln::cuda::constants_of(Launch(info, Launch::with_constants).tested_call());
   std::string text = kiln::cuda::macros_for(constants) + std::string(source);
   for (const auto& constant : constants) text += "\n#undef KILN_CONSTANT_" + std::to_string(constant.index);
   return text;
+} catch (const kiln::Error& refusal) {
+  throw Failure{"launch", refusal.what()};
 }
 
 }  // namespace

@@ -95,6 +95,8 @@ Code filter(const Scope& scope);
 Code contraction(const Scope& scope);
 /// Steps along a row of the image from the item's own column, as a grid-stride loop does.
 Code stride_loop(const Scope& scope);
+/// A range-based loop, or one that steps a pointer itself.
+Code pointer_walk(const Scope& scope);
 Code stencil(const Scope& scope);
 Code interpolation(const Scope& scope);
 Code atomic(const Scope& scope);

@@ -103,6 +103,19 @@ Code stride_loop(const Scope& scope) {
               {header, assign(inner, image_at(inner, {column, "y", "z"})), twist(inner)});
 }
 
+Code pointer_walk(const Scope& scope) {
+  const Code at = scope.fresh_name("at");
+  const auto add = [&](const Code& element) { return assign(scope, {element, scope.plan.factors}); };
+  if (scope.random.one_in(2))
+    return fill("for (const auto& $0 : $1) {\n$2}\n",
+                {at,
+                 scope.random.pick({"weights.first(terms)", "left.subspan(y * terms, terms)",
+                                    "right.subspan(x * terms, terms)"}),
+                 add(at)});
+  return fill("for (const auto* $0 = weights.data(); $0 != weights.data() + $1 * terms; $0 += $1) {\n$2$3}\n",
+              {at, scope.random.between(1, 4), add({at, "[0]"}), add({at, "[1]"})});
+}
+
 Code stencil(const Scope& scope) {
   Code taps;
   for (int count = scope.random.between(2, 4); count > 0; --count)

@@ -133,6 +133,7 @@ Code statement(const Scope& scope) {
           {when(can_loop, 1), [&] { return backward_goto(scope); }},
           {when(can_loop && scope.is_inside, 2), [&] { return contraction(scope); }},
           {when(can_loop && scope.is_inside, 3), [&] { return stride_loop(scope); }},
+          {when(can_loop && scope.is_inside, 2), [&] { return pointer_walk(scope); }},
           {when(can_nest && scope.loops_left > 1, 4), [&] { return window(scope); }},
           // Never true, but the generator cannot know.
           {1, [&] { return Code{"if (", condition(scope), " && shift < 0) __builtin_abort();\n"}; }},
