@@ -97,7 +97,7 @@ class TunedEntry : EntryPrinter {
 
   /// Where a thread's first item lies among those of its block.
   [[nodiscard]] Expression within_block(int axis) const {
-    const Expression thread = component("threadIdx", axis);
+    Expression thread = component("threadIdx", axis);
     const int spacing = spacing_along(axis);
     if (spacing == 1) return times(thread, items_along(axis));
     if (spacing == tile_.block[0]) return thread;
