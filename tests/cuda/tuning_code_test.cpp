@@ -9,6 +9,8 @@ namespace {
 
 using testing::HasSubstr;
 
+constexpr std::string_view ptx_label = "\n$L";
+
 template <auto Kernel>
 std::string_view source_of(std::string_view variant) {
   const kiln::KernelRegistrationInfo& info = kiln::info<Kernel>();
@@ -34,19 +36,8 @@ int wide(std::string_view ptx, const std::string& access) {
          occurrences(ptx, access + ".v4.u32");
 }
 
-/// The stretch between two labels that has the most of an instruction.
-std::string_view block_richest_in(std::string_view ptx, std::string_view instruction) {
-  std::string_view best;
-  while (!ptx.empty()) {
-    const std::string_view block = ptx.substr(0, ptx.find("\n$L", 1));
-    if (occurrences(block, instruction) > occurrences(best, instruction)) best = block;
-    ptx.remove_prefix(block.size());
-  }
-  return best;
-}
-
 double loads_for_each(const std::string& ptx, std::string_view instruction) {
-  const std::string_view block = block_richest_in(ptx, instruction);
+  const std::string block = block_richest_in(ptx, instruction, ptx_label);
   return 1.0 * occurrences(block, "ld.global") / occurrences(block, instruction);
 }
 
@@ -81,7 +72,7 @@ TEST(TunedCode, ATileOfAProductHasAQuarterOfTheLoads) {
 TEST(TunedCode, AWindowOfConstantSizeSharesItsRowsAndHasNoClampsAlongThem) {
   const std::string blur = ptx_of<tuning::box_blur>("tiled", "#define KILN_CONSTANT_2 2\n");
   EXPECT_LE(loads_for_each(blur, "add.rn.f32"), 0.41);
-  EXPECT_LE(occurrences(block_richest_in(blur, "add.rn.f32"), "max."), 8);
+  EXPECT_LE(occurrences(block_richest_in(blur, "add.rn.f32", ptx_label), "max."), 8);
 }
 
 TEST(TunedCode, AConstantDivisorFolds) {
@@ -92,18 +83,18 @@ TEST(TunedCode, AConstantDivisorFolds) {
 TEST(TunedCode, ViewsAreIndexedInThirtyTwoBits) {
   const std::string view = ptx_of<tuning::double_view>("tiled");
   EXPECT_GT(occurrences(view, "st.global"), 0);
-  EXPECT_EQ(occurrences(block_richest_in(view, "st.global"), "mul.lo.s64"), 0);
+  EXPECT_EQ(occurrences(block_richest_in(view, "st.global", ptx_label), "mul.lo.s64"), 0);
   EXPECT_GT(occurrences(ptx_of<tuning::double_view>("plain"), "mul.lo.s64"), 0);
 }
 
 TEST(TunedCode, AtomicsMeetWithinTheBlock) {
   const std::string histogram = ptx_of<tuning::histogram>("wide");
   EXPECT_GE(occurrences(histogram, "atom.shared"), 16);
-  EXPECT_EQ(occurrences(block_richest_in(histogram, "atom.shared"), "atom.global"), 0);
+  EXPECT_EQ(occurrences(block_richest_in(histogram, "atom.shared", ptx_label), "atom.global"), 0);
   const std::string sum = ptx_of<tuning::sum_by_atomic>("wide");
   EXPECT_GE(occurrences(sum, "shfl.sync.down"), 2);
   EXPECT_GT(wide(sum, "ld.global.nc"), 0);
-  EXPECT_EQ(occurrences(block_richest_in(sum, "ld.global.nc.v"), "atom."), 0);
+  EXPECT_EQ(occurrences(block_richest_in(sum, "ld.global.nc.v", ptx_label), "atom."), 0);
 }
 
 }  // namespace

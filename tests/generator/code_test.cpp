@@ -9,6 +9,8 @@
 #ifdef __x86_64__
 namespace {
 
+constexpr std::string_view ir_block = "\n\n", assembly_label = "\n<L";
+
 std::string dump_of(const std::string& kernel) {
   const Generated run(
       "#include <algorithm>\n#include <cmath>\nusing In = std::span<const float>;\nusing Out = "
@@ -29,18 +31,6 @@ std::string after(const std::string& dump, const std::string& step) {
 
 std::string main_gang(const std::string& kernel) {
   return after(dump_of(kernel), "vectorise for avx512: whole");
-}
-
-/// The first basic block that has the most of something.
-std::string block_richest_in(const std::string& code, std::string_view part) {
-  std::string best;
-  for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
-    end = code.find("\n\n", start);
-    if (const std::string block = code.substr(start, end - start);
-        occurrences(block, part) > occurrences(best, part))
-      best = block;
-  }
-  return best;
 }
 
 MATCHER(HasOnlyWholeVectorAccesses, "") {
@@ -124,8 +114,8 @@ TEST(Code, TheLoopOfAContractionDoesNotSpill) {
                                .disassembly();
   for (const std::string set : {"_avx2>:", "_avx512>:"}) {
     const std::size_t start = code.find(set);
-    const std::string block =
-        block_richest_in(code.substr(start, code.find("Disassembly", start) - start), "vfmadd");
+    const std::string block = block_richest_in(code.substr(start, code.find("Disassembly", start) - start),
+                                               "vfmadd", assembly_label);
     const std::string loop = block.substr(0, block.find("\tj"));
     EXPECT_GE(occurrences(loop, "vfmadd"), 8) << set;
     EXPECT_THAT(loop, testing::Not(
@@ -283,7 +273,7 @@ TEST(Code, TwoRowsOfAWindowShareTheirLoads) {
     })");
   // A load of a variable on the stack is aligned as a vector is.
   const std::regex from_buffer("load <16 x float>, ptr [^,]+, align 4\\b");
-  const std::string repeat = block_richest_in(gang, "@llvm.fmuladd");
+  const std::string repeat = block_richest_in(gang, "@llvm.fmuladd", ir_block);
   const auto loads = std::distance(std::sregex_iterator(repeat.begin(), repeat.end(), from_buffer), {});
   EXPECT_GT(loads, 0);
   EXPECT_EQ(occurrences(repeat, "call <16 x float> @llvm.fmuladd"), 2 * loads);
@@ -355,7 +345,7 @@ TEST(Code, AGridStrideLoopTakesLongPiecesWithoutMasks) {
     KILN_KERNEL void k(In in, Out out) {
       for (int i = kiln::thread_id().x; i < std::ssize(out); i += kiln::extent().x) out[i] += in[i];
     })");
-  const std::string repeat = block_richest_in(gang, "load <16 x float>");
+  const std::string repeat = block_richest_in(gang, "load <16 x float>", ir_block);
   EXPECT_THAT(repeat, HasOnlyWholeVectorAccesses());
   EXPECT_EQ(occurrences(repeat, "store <16 x float>"), 8);
   EXPECT_EQ(occurrences(repeat, "bitcast <16 x i1>"), 0);

@@ -6,7 +6,6 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <regex>
 
 Generated::Generated(const std::string& source, const std::string& options, const std::string& flags,
                      const std::string& file_name) {
@@ -30,5 +29,5 @@ std::string Generated::disassembly() const {
   const std::string command =
       "cd '" + folder_.path().string() + "' && '" KILN_OBJDUMP_PATH "' -d --symbolize-operands out.o >out.s";
   EXPECT_EQ(std::system(command.c_str()), 0);
-  return std::regex_replace(output(".s"), std::regex("\n<L"), "\n\n<L");
+  return output(".s");
 }

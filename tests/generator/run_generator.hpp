@@ -13,7 +13,7 @@ class Generated {
   /// Empty if the run wrote no file with this extension.
   [[nodiscard]] std::string output(const std::string& extension) const;
 
-  /// Of the object file, with an empty line before each label.
+  /// Of the object file, with a label at each target of a jump.
   [[nodiscard]] std::string disassembly() const;
 
   bool has_succeeded;
