@@ -104,7 +104,7 @@ bool Streamer::store(llvm::StoreInst& access) {
   llvm::Value* is_aligned = builder.CreateIsNull(builder.CreateAnd(address, line_bytes - 1));
   llvm::MDNode* once =
       llvm::MDNode::get(builder.getContext(), llvm::ConstantAsMetadata::get(builder.getInt32(1)));
-  write_branch(lanes_.builder, builder.CreateAnd(is_aligned, is_streaming()), [&](bool bypasses_cache) {
+  write_branch(builder, builder.CreateAnd(is_aligned, is_streaming()), [&](bool bypasses_cache) {
     for (int part = 0; part < lanes_.gang.parts; ++part) {
       llvm::Value* value = lanes_.vector(access.getValueOperand(), 0, part);
       builder
@@ -136,7 +136,7 @@ void Streamer::store_columns(llvm::StoreInst& access) {
         builder.CreateAlignedStore(columns[first + lane], top(lane), llvm::Align(1));
     }
   };
-  &access == staged_ ? write_branch(lanes_.builder, is_streaming(), store) : store(/*is_staged=*/false);
+  &access == staged_ ? write_branch(builder, is_streaming(), store) : store(/*is_staged=*/false);
 }
 
 /// As when an image is warped: no prefetcher follows such a path, but the path is a function of the ids.
